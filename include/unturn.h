@@ -1,0 +1,552 @@
+/*
+ * libunturn: checkpoints of a workspace around an agent's sessions, turns and tool calls, and the
+ * ways back.
+ *
+ * Calls      return UNTURN_OK or a status, and then describe the failure in the caller's `err`,
+ *            which must not be NULL. The library never prints, exits or keeps global state.
+ * Threads    A handle belongs to one thread at a time. Any number of handles and processes may
+ *            share a store. Callbacks run on the calling thread and must not use the handle.
+ * Options    start with `size`: set it to the struct's sizeof, and leave what you do not need zero.
+ *            NULL options mean the defaults. Later releases add fields at the end only.
+ * Results    are read-only, outlive the handle, and are freed whole by unturn_free. They too grow
+ *            at the end, so never copy or allocate one. On failure the result is NULL.
+ * Paths      are bytes. Those you pass are absolute or relative to the handle's directory; those
+ *            you get are relative to the workspace, or absolute outside it.
+ * A ref      is a checkpoint's number, a step ("7.2"), seven or more digits of its id, a label
+ *            (the newest that bears it), or a session's id (its start).
+ * Times      are nanoseconds since 1970.
+ */
+#ifndef UNTURN_H
+#define UNTURN_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+#if defined(__GNUC__)
+#define UNTURN_API __attribute__((visibility("default")))
+#else
+#define UNTURN_API
+#endif
+
+#define UNTURN_VERSION "0.1.0"
+
+/* ---- Errors ---- */
+
+enum unturn_status {
+	UNTURN_OK = 0,
+	UNTURN_INVALID = 1,   /* an argument makes no sense */
+	UNTURN_NOT_FOUND = 2, /* no such ref, path or history */
+	UNTURN_REFUSED = 3,   /* a guard said no; the message gives the way on */
+	UNTURN_STALE = 4,     /* the files changed since the plan was made */
+	UNTURN_IO = 5,
+	UNTURN_NO_SPACE = 6,
+	UNTURN_NO_MEMORY = 7,
+	UNTURN_DAMAGED = 8,
+	UNTURN_NEWER_STORE = 9,
+	UNTURN_BAD_SETTINGS = 10,
+	UNTURN_BUSY = 11,
+	UNTURN_CANCELLED = 12,
+	UNTURN_LIMIT = 13,
+};
+
+#define UNTURN_MESSAGE_SIZE 1024
+
+struct unturn_error {
+	enum unturn_status code;
+	int os_error;                      /* the errno behind it, or 0 */
+	char message[UNTURN_MESSAGE_SIZE]; /* may quote paths raw: escape it for a terminal */
+};
+
+/* "not-found", "no-space" and so on. */
+UNTURN_API const char *unturn_status_name(int status);
+/* The version of the library that is running. */
+UNTURN_API const char *unturn_version(void);
+/* Frees any result. NULL is fine. */
+UNTURN_API void unturn_free(const void *result);
+
+/* ---- Handles ---- */
+
+struct unturn;
+
+/* Called often during long work. `total` is 0 when unknown. Return non-zero to cancel. */
+typedef int (*unturn_progress_fn)(void *context, const char *activity, uint64_t done,
+                                  uint64_t total);
+/* Something that the user should hear and that is no failure, such as a recovered restore. */
+typedef void (*unturn_notice_fn)(void *context, const char *message);
+/* Receives output piece by piece. Return non-zero to cancel. */
+typedef int (*unturn_write_fn)(void *context, const void *data, size_t size);
+
+struct unturn_options {
+	size_t size;
+	const char
+		*directory;  /* where the workspace is looked for; default: the current directory */
+	const char *home;    /* the store; default: $UNTURN_HOME, else $XDG_STATE_HOME/unturn */
+	const char *config;  /* default: $UNTURN_CONFIG, else $XDG_CONFIG_HOME/unturn/config.yaml */
+	const char *session; /* the session that the caller acts in, as UNTURN_SESSION names it */
+	/* The unturn command, which is started for the watcher and for pruning. NULL: neither. */
+	const char *executable;
+	unturn_progress_fn progress;
+	unturn_notice_fn notice;
+	void *context;
+	/* Go on with defaults, and a notice, where the settings file is wrong. For hooks. */
+	bool tolerate_bad_settings;
+	/* Serve only the workspaces of the open `run` session named by `session`, and nothing
+	 * outside. */
+	bool confined;
+};
+
+/* Reads the settings. The store is opened, or made, by the first call that needs it. */
+UNTURN_API int unturn_open(struct unturn **out, const struct unturn_options *options,
+                           struct unturn_error *err);
+UNTURN_API void unturn_close(struct unturn *unturn);
+
+/* Absolute paths, valid as long as the handle. They need not exist yet. */
+UNTURN_API const char *unturn_home(const struct unturn *unturn);
+UNTURN_API const char *unturn_config_path(const struct unturn *unturn);
+
+struct unturn_workspace {
+	const char *path;
+	bool known;        /* it has history */
+	uint64_t revision; /* differs whenever its history does; cheap enough to poll */
+};
+
+/* The workspace that calls which look or go back would use. */
+UNTURN_API int unturn_workspace(struct unturn *unturn, const struct unturn_workspace **out,
+                                struct unturn_error *err);
+
+/* ---- Checkpoints ---- */
+
+enum unturn_kind {
+	UNTURN_KIND_SESSION_START = 0,
+	UNTURN_KIND_SESSION_END = 1,
+	UNTURN_KIND_TURN_START = 2,
+	UNTURN_KIND_TURN_END = 3,
+	UNTURN_KIND_TOOL = 4,
+	UNTURN_KIND_MANUAL = 5,
+	UNTURN_KIND_BEFORE_RESTORE = 6,
+	UNTURN_KIND_AFTER_RESTORE = 7, /* always a step */
+};
+
+/* "session-start", "before-restore" and so on. */
+UNTURN_API const char *unturn_kind_name(enum unturn_kind kind);
+
+struct unturn_checkpoint {
+	const char *workspace;
+	const char *ref; /* "7", or "7.2" for a step */
+	int64_t number, step;
+	const char *id;   /* 64 hex digits */
+	const char *tree; /* the Merkle root, likewise */
+	int64_t time;
+	enum unturn_kind kind;
+	const char *label;           /* or the prompt, or the command; may be NULL */
+	const char *session, *agent; /* may be NULL */
+	const char *branch, *commit; /* git's, then; may be NULL */
+	/* What unturn_show gives for it. Zero where counts were skipped. */
+	uint64_t files_changed, added, deleted;
+	bool starts_turn; /* a turn is named by this number */
+	bool open;        /* that turn has not ended */
+	bool undone;      /* that turn made changes, and all were taken out */
+	bool has_conversation;
+};
+
+struct unturn_gap {
+	const char *path;
+	/* "ignored", "excluded", "special", "forgotten"; or, warning: "too-large", "unreadable",
+	 * "unstable", "no-space", "too-deep". */
+	const char *reason;
+	bool directory;
+	bool warning; /* the user would expect it to be saved */
+};
+
+/* How much to find out about a new checkpoint. */
+enum unturn_detail {
+	UNTURN_DETAIL_FULL = 0,
+	UNTURN_DETAIL_BRIEF = 1, /* no counts, and only the gaps that warn */
+};
+
+struct unturn_capture {
+	const struct unturn_checkpoint *checkpoint; /* NULL when none was made */
+	const struct unturn_gap *const *gaps;
+	size_t gap_count;
+	uint64_t files_deleted; /* by the turn that this event ended */
+};
+
+struct unturn_save_options {
+	size_t size;
+	const char *label;
+	enum unturn_detail detail;
+};
+
+/* Takes a checkpoint, which is durable when the call returns. */
+UNTURN_API int unturn_save(struct unturn *unturn, const struct unturn_save_options *options,
+                           const struct unturn_capture **out, struct unturn_error *err);
+
+/* ---- Events ---- */
+
+enum unturn_event_kind {
+	UNTURN_EVENT_SESSION_START = 0,
+	UNTURN_EVENT_TURN_START = 1,
+	UNTURN_EVENT_TOOL_START = 2,
+	UNTURN_EVENT_TOOL_END = 3,
+	UNTURN_EVENT_TURN_END = 4,
+	UNTURN_EVENT_SESSION_END = 5,
+};
+
+struct unturn_event {
+	size_t size;
+	enum unturn_event_kind kind;
+	enum unturn_detail detail;
+	const char *session; /* required; its workspace is fixed by its first event */
+	const char *agent;
+	const char
+		*backend; /* other than "local" or "ssh": a container, where nothing is recorded */
+	int64_t pid;      /* the agent's process; its turns close when that is gone */
+	/* Turns */
+	const char *prompt;
+	const char *turn;   /* the agent's id for the turn, by which a repeated start is known */
+	bool reports_tools; /* every tool that writes will be reported */
+	/* Tools */
+	const char *tool;
+	const char *call; /* pairs a start with its end */
+	const char *const
+		*paths; /* a tool with paths writes only those; any other may write anywhere */
+	size_t path_count;
+	const char *command;  /* read, never run, for the paths that it may destroy */
+	const char *subagent; /* its tools belong to the turn in which it was first seen */
+	/* Conversations */
+	const char *transcript; /* a file to keep a copy of */
+	const char *anchor;     /* the agent's id for this point in the chat */
+	const char *outcome;    /* of a session */
+};
+
+/*
+ * Records an event, and returns once its checkpoint is durable. Events may be missing, repeated,
+ * late or parallel. When the handle's session is an open `run`, the event's session joins it.
+ */
+UNTURN_API int unturn_event(struct unturn *unturn, const struct unturn_event *event,
+                            const struct unturn_capture **out, struct unturn_error *err);
+
+struct unturn_run_options {
+	size_t size;
+	const char *command;           /* for display */
+	const char *const *workspaces; /* taken as they stand; default: the handle's workspace */
+	size_t workspace_count;
+	bool capture_ignored;
+	enum unturn_detail detail;
+};
+
+struct unturn_run {
+	const char *session;                          /* pass it to the command as UNTURN_SESSION */
+	const struct unturn_capture *const *captures; /* one for each workspace */
+	size_t capture_count;
+	bool had_events; /* the command reported its turns, so hand edits could be told apart */
+};
+
+/*
+ * Bracket a command that the calling process runs. Until the command sends events, all that changes
+ * is one turn. These record even when the settings say `enabled: false`.
+ */
+UNTURN_API int unturn_run_begin(struct unturn *unturn, const struct unturn_run_options *options,
+                                const struct unturn_run **out, struct unturn_error *err);
+UNTURN_API int unturn_run_end(struct unturn *unturn, const char *session, const char *outcome,
+                              const struct unturn_run **out, struct unturn_error *err);
+
+/* ---- Listing ---- */
+
+struct unturn_list_options {
+	size_t size;
+	size_t recent; /* at most this many; 0: all */
+	size_t skip;   /* leave out this many of the newest, for paging */
+	bool steps;
+	bool everywhere; /* all workspaces */
+	bool skip_counts;
+	const char *session; /* only this session's, and those of sessions that it branched from */
+};
+
+struct unturn_checkpoints {
+	const struct unturn_checkpoint *const *items; /* newest first */
+	size_t count;
+};
+
+UNTURN_API int unturn_list(struct unturn *unturn, const struct unturn_list_options *options,
+                           const struct unturn_checkpoints **out, struct unturn_error *err);
+/* The one checkpoint that a ref names, with its counts. */
+UNTURN_API int unturn_resolve(struct unturn *unturn, const char *ref,
+                              const struct unturn_checkpoint **out, struct unturn_error *err);
+
+struct unturn_session {
+	const char *id;
+	const char *workspace;
+	const char *agent, *command, *outcome; /* may be NULL; `command` is else the first prompt */
+	int64_t started, ended;                /* `ended` is 0 while it is open */
+	int64_t number;                        /* of its first checkpoint */
+	uint64_t turns;
+	uint64_t files_changed, added, deleted;
+};
+
+struct unturn_sessions {
+	const struct unturn_session *const *items; /* newest first */
+	size_t count;
+};
+
+UNTURN_API int unturn_sessions(struct unturn *unturn, const struct unturn_list_options *options,
+                               const struct unturn_sessions **out, struct unturn_error *err);
+
+/* ---- Contents ---- */
+
+enum unturn_type {
+	UNTURN_TYPE_FILE = 1,
+	UNTURN_TYPE_SYMLINK = 2,
+	UNTURN_TYPE_DIRECTORY = 3,
+};
+
+struct unturn_entry {
+	const char *path;
+	enum unturn_type type;
+	uint32_t mode, uid, gid;
+	uint64_t size;
+	const char *sha256; /* of the contents or the link's target; NULL for a directory */
+	const void *bytes;  /* the contents, where a merge made them and they are not stored */
+};
+
+struct unturn_listing {
+	const struct unturn_checkpoint *checkpoint;
+	const struct unturn_entry *const *entries; /* each directory before what it holds */
+	size_t entry_count;
+	const struct unturn_gap *const *gaps;
+	size_t gap_count;
+};
+
+/* All that a checkpoint holds; or, with `path`, what it holds there. */
+UNTURN_API int unturn_ls(struct unturn *unturn, const char *ref, const char *path,
+                         const struct unturn_listing **out, struct unturn_error *err);
+/* A file's bytes or a link's target, checked against their hash. A late failure voids the output.
+ */
+UNTURN_API int unturn_cat(struct unturn *unturn, const char *ref, const char *path,
+                          unturn_write_fn write, void *context, struct unturn_error *err);
+UNTURN_API int unturn_read(struct unturn *unturn, const struct unturn_entry *entry,
+                           unturn_write_fn write, void *context, struct unturn_error *err);
+
+/* ---- Changes ---- */
+
+enum unturn_change_kind {
+	UNTURN_ADDED = 0,
+	UNTURN_MODIFIED = 1,
+	UNTURN_DELETED = 2,
+	UNTURN_RENAMED = 3,
+};
+
+enum unturn_author {
+	UNTURN_AUTHOR_USER = 0,
+	UNTURN_AUTHOR_TURN = 1,
+	UNTURN_AUTHOR_UNCERTAIN = 2,
+	UNTURN_AUTHOR_RESTORE = 3, /* an undo, restore or redo */
+	UNTURN_AUTHOR_MIXED = 4,   /* several of these, one after another */
+};
+
+/* "added", "modified", ...; and "user", "turn", "uncertain", "restore", "mixed". */
+UNTURN_API const char *unturn_change_kind_name(enum unturn_change_kind kind);
+UNTURN_API const char *unturn_author_name(enum unturn_author author);
+
+/* Of a file or symlink; a plan lists directories too. */
+struct unturn_change {
+	const char *path;
+	const char *from; /* of a rename */
+	enum unturn_change_kind kind;
+	const struct unturn_entry *before, *after; /* NULL where absent */
+	enum unturn_author author;
+	int64_t turn;        /* the author's number, where it is one turn; else 0 */
+	const char *session; /* that turn's */
+	bool undone;         /* taken out since */
+	bool binary;         /* this and the counts are zero where counts were skipped */
+	uint64_t added, deleted;
+	unsigned similarity; /* of a rename, in percent */
+	const struct unturn_checkpoint
+		*checkpoint; /* in a log: the turn's, else the one that found it */
+};
+
+struct unturn_changes {
+	const char *workspace;
+	const struct unturn_checkpoint
+		*checkpoint; /* the one shown or compared from; may be NULL */
+	const struct unturn_change *const *items;
+	size_t count;
+	uint64_t added, deleted;
+	/* From unturn_status, all that is not protected; else gaps that were deleted or changed. */
+	const struct unturn_gap *const *gaps;
+	size_t gap_count;
+};
+
+struct unturn_changes_options {
+	size_t size;
+	const char *ref;
+	const char *to;           /* unturn_diff only */
+	const char *const *paths; /* only these and what lies below them */
+	size_t path_count;
+	bool skip_counts;
+	bool skip_renames;
+	bool hand_edits; /* unturn_show only: the user's changes since the checkpoint before `ref`
+	                  */
+};
+
+/* What a turn or session changed; for any other checkpoint, what changed since the one before. */
+UNTURN_API int unturn_show(struct unturn *unturn, const struct unturn_changes_options *options,
+                           const struct unturn_changes **out, struct unturn_error *err);
+/* From `ref` (default: the newest checkpoint) to `to` (default: the present files). */
+UNTURN_API int unturn_diff(struct unturn *unturn, const struct unturn_changes_options *options,
+                           const struct unturn_changes **out, struct unturn_error *err);
+/* The changes since the newest checkpoint, and the gaps. Takes no checkpoint. */
+UNTURN_API int unturn_status(struct unturn *unturn, const struct unturn_changes_options *options,
+                             const struct unturn_changes **out, struct unturn_error *err);
+/* Each turn, hand edit and restore that touched `paths`, newest first. */
+UNTURN_API int unturn_log(struct unturn *unturn, const struct unturn_changes_options *options,
+                          const struct unturn_changes **out, struct unturn_error *err);
+
+struct unturn_line {
+	char origin;      /* ' ', '-' or '+' */
+	const char *text; /* with its newline, if it has one; not NUL-terminated */
+	size_t size;
+};
+
+struct unturn_hunk {
+	uint64_t old_start, old_count, new_start, new_count;
+	const struct unturn_line *lines; /* this struct alone never grows */
+	size_t line_count;
+};
+
+struct unturn_hunks {
+	const struct unturn_hunk *const *items;
+	size_t count;
+	bool binary; /* then there are no hunks */
+	uint64_t added, deleted;
+};
+
+#define UNTURN_WHOLE_FILE SIZE_MAX
+
+/* One change line by line, with `context_lines` around each hunk (3 is usual). */
+UNTURN_API int unturn_hunks(struct unturn *unturn, const struct unturn_change *change,
+                            size_t context_lines, const struct unturn_hunks **out,
+                            struct unturn_error *err);
+
+struct unturn_patch_options {
+	size_t size;
+	bool binary;     /* include binary contents */
+	bool whole_file; /* all lines as context */
+};
+
+/* One change as a patch for `git apply`. */
+UNTURN_API int unturn_patch(struct unturn *unturn, const struct unturn_change *change,
+                            const struct unturn_patch_options *options, unturn_write_fn write,
+                            void *context, struct unturn_error *err);
+
+/* ---- Going back ---- */
+
+struct unturn_restore_options {
+	size_t size;
+	const char *ref; /* required by unturn_restore; optional for unturn_undo; unused by
+	                    unturn_redo */
+	const char *const *paths;
+	size_t path_count;
+	bool dry_run;
+	bool all;     /* hand edits, other sessions' and uncertain changes go too */
+	bool markers; /* write conflict markers instead of leaving such files alone */
+	bool force;   /* pass the guards for git's branch and HEAD */
+	bool skip_counts;
+	/* The `plan` of a dry run. If the plan is another by now, nothing is done: UNTURN_STALE. */
+	const char *plan;
+	/* For callers that rewind a conversation: */
+	bool moves_conversation; /* so the agent needs no note of what changed */
+	bool keeps_code;         /* record the operation and change no file */
+	const char *memo;        /* handed back by the redo that reverses this */
+};
+
+struct unturn_remark {
+	const char *path;
+	const char *reason;  /* a fixed word, listed with each list below */
+	const char *message; /* the same in plain words, without the path */
+};
+
+struct unturn_remarks {
+	const struct unturn_remark *const *items;
+	size_t count;
+};
+
+struct unturn_report {
+	const char *workspace;
+	/* What was undone or restored; for a redo, the safety checkpoint of what it reverses. NULL
+	 * when there was nothing to undo or redo. */
+	const struct unturn_checkpoint *target;
+	const struct unturn_change *const *changes; /* from the files as they were to the result */
+	size_t change_count;
+	/* Others' changes that stay: "hand-edit", "other-session", "later-turn". */
+	const struct unturn_remarks *kept;
+	/* Left as they are: "overlap", "binary", "edited", "deleted", "uncertain", "in-the-way". Or
+	 * written with "markers". */
+	const struct unturn_remarks *conflicts;
+	/* Could not be brought back, or not be saved first: a gap's reason, or "repository". */
+	const struct unturn_remarks *unprotected;
+	/* Never saved, so not removed, and keeping their directory in place: likewise. */
+	const struct unturn_remarks *left;
+	const char *const *notes; /* whole sentences for the user */
+	size_t note_count;
+	int64_t safety; /* the checkpoint taken first; 0 in a dry run, or when nothing was to be
+	                   done */
+	const char *reverse; /* the command that takes this back; NULL likewise */
+	const char *plan;
+	const char *memo;    /* of the operation that a redo reverses */
+	bool before_session; /* the target is older than the start of the handle's session */
+};
+
+/*
+ * All three save what they will replace, then change all workspaces involved or none. Conflicts and
+ * unprotected paths are no failure: see the report.
+ */
+
+/* Takes one turn's or session's changes out of the present files. Default: the newest turn left. */
+UNTURN_API int unturn_undo(struct unturn *unturn, const struct unturn_restore_options *options,
+                           const struct unturn_report **out, struct unturn_error *err);
+/* A checkpoint's files, with the hand edits made since on top. With paths: those, exactly. */
+UNTURN_API int unturn_restore(struct unturn *unturn, const struct unturn_restore_options *options,
+                              const struct unturn_report **out, struct unturn_error *err);
+/* Reverses the newest undo or restore that is not yet redone, merging with edits made since. */
+UNTURN_API int unturn_redo(struct unturn *unturn, const struct unturn_restore_options *options,
+                           const struct unturn_report **out, struct unturn_error *err);
+
+/* ---- Conversations ---- */
+
+/* ---- Settings ---- */
+
+/* ---- The store ---- */
+
+struct unturn_workspace_usage {
+	const char *path;
+	uint64_t checkpoints;
+	uint64_t bytes;
+	int64_t last_used;
+	bool orphan; /* its directory cannot be found */
+};
+
+struct unturn_usage {
+	uint64_t bytes;                                         /* on disk */
+	uint64_t limit_bytes;                                   /* the cap */
+	const struct unturn_workspace_usage *const *workspaces; /* most recently used first */
+	size_t workspace_count;
+};
+
+UNTURN_API int unturn_store_usage(struct unturn *unturn, const struct unturn_usage **out,
+                                  struct unturn_error *err);
+
+/* ---- The watcher ---- */
+
+/* ---- Export ---- */
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

@@ -1,0 +1,29 @@
+/* What the public calls share: the handle, and the way that each call starts. */
+#ifndef API_HANDLE_H
+#define API_HANDLE_H
+
+#include "history/history.h"
+
+struct unturn {
+	struct arena arena;
+	const char *directory; /* absolute, with links resolved as far as it exists */
+	const char *home, *config;
+	const char *session, *executable; /* may be NULL */
+	bool confined;
+	struct settings settings;
+	struct observer observer;
+	struct history history; /* empty until the store is opened */
+};
+
+/* Starts a public call: clears `err`, opens the store, and recovers any interrupted restore. */
+int api_enter(struct unturn *unturn, struct unturn_error *err);
+/* Closes the store; the next call opens it again. */
+void api_close_store(struct unturn *unturn);
+
+/*
+ * Copies a caller's options, which may be NULL or from another release, into `out`. Fields that the
+ * caller does not know become zero; set fields that this release does not know are refused.
+ */
+int api_options(void *out, size_t size, const void *given, struct unturn_error *err);
+
+#endif

@@ -1,0 +1,74 @@
+#include "base/path.h"
+
+#include <string.h>
+
+char *path_join(struct arena *arena, const char *dir, const char *name)
+{
+	if (name[0] == '/' || !dir[0])
+		return arena_text(arena, name);
+	bool separate = name[0] && dir[strlen(dir) - 1] != '/';
+	return arena_format(arena, "%s%s%s", dir, separate ? "/" : "", name);
+}
+
+void path_push(struct buf *buf, const char *name)
+{
+	if (buf->size && buf->data[buf->size - 1] != '/')
+		buf_add_byte(buf, '/');
+	buf_add_text(buf, name);
+}
+
+void path_clean(char *path)
+{
+	size_t kept = 0;
+	for (const char *at = path + strspn(path, "/"); *at; at += strspn(at, "/")) {
+		size_t size = strcspn(at, "/");
+		if (size == 2 && at[0] == '.' && at[1] == '.') {
+			while (kept && path[--kept] != '/')
+				;
+		} else if (size != 1 || at[0] != '.') {
+			path[kept++] = '/';
+			memmove(path + kept, at, size);
+			kept += size;
+		}
+		at += size;
+	}
+	path[kept ? kept : 1] = '\0';
+}
+
+const char *path_below(const char *dir, const char *path)
+{
+	size_t size = strlen(dir);
+	if (!size)
+		return path[0] == '/' ? NULL : path;
+	if (strncmp(dir, path, size) != 0)
+		return NULL;
+	if (!path[size] || dir[size - 1] == '/')
+		return path + size;
+	return path[size] == '/' ? path + size + 1 : NULL;
+}
+
+const char *path_name(const char *path)
+{
+	const char *slash = strrchr(path, '/');
+	return slash ? slash + 1 : path;
+}
+
+size_t path_parent_size(const char *path)
+{
+	size_t size = (size_t)(path_name(path) - path);
+	return size > 1 ? size - 1 : size;
+}
+
+static int rank(char byte)
+{
+	if (byte == '/')
+		return 1;
+	return byte ? (unsigned char)byte + 1 : 0;
+}
+
+int path_compare(const char *a, const char *b)
+{
+	while (*a && *a == *b)
+		a++, b++;
+	return rank(*a) - rank(*b);
+}

@@ -1,0 +1,21 @@
+/* The paths that git tracks: index versions 2 to 4, split and sparse. */
+#ifndef GIT_INDEX_H
+#define GIT_INDEX_H
+
+#include "git/config.h"
+
+/* Immutable once read, so threads may share it. */
+struct git_index;
+
+/* A missing index is an empty one. One that cannot be understood gives UNTURN_DAMAGED. */
+int git_index_read(struct git_index **out, const struct git_repo *repo,
+                   const struct git_config *config, struct unturn_error *err);
+void git_index_free(struct git_index *index);
+
+/*
+ * Whether git tracks `path`, relative to the work tree's top, or anything below it. A submodule
+ * counts, and so does everything below a sparse directory entry, whose contents the index omits.
+ */
+bool git_index_tracks(const struct git_index *index, const char *path);
+
+#endif

@@ -1,0 +1,41 @@
+/* Finds a git repository and reads where its HEAD is. Nothing here writes, or runs git. */
+#ifndef GIT_REPO_H
+#define GIT_REPO_H
+
+#include "base/arena.h"
+#include "base/error.h"
+
+/* Absolute paths. All NULL when there is no repository. */
+struct git_repo {
+	const char *top;    /* of the work tree */
+	const char *dir;    /* holds this work tree's HEAD and index */
+	const char *common; /* holds refs, config and info/exclude; differs from `dir` in a linked
+	                       worktree */
+};
+
+/*
+ * The repository whose work tree starts exactly at `path`; or, with git_repo_find, at or above it.
+ * One that is broken or unreadable counts as none.
+ */
+int git_repo_at(struct git_repo *out, struct arena *arena, const char *path,
+                struct unturn_error *err);
+int git_repo_find(struct git_repo *out, struct arena *arena, const char *path,
+                  struct unturn_error *err);
+
+struct git_head {
+	const char *branch; /* without refs/heads/; NULL when detached or unknown */
+	const char *commit; /* hex; NULL when unborn or unknown */
+};
+
+int git_head_read(struct git_head *out, struct arena *arena, const struct git_repo *repo,
+                  struct unturn_error *err);
+
+/*
+ * Whether the reflog shows HEAD getting from the commit `from` (NULL: unborn) to where it is by new
+ * commits and amendments alone, and not by a pull, merge, rebase, reset or checkout of another
+ * commit. False when the reflog cannot tell.
+ */
+int git_head_only_committed(bool *out, const struct git_repo *repo, const char *from,
+                            struct unturn_error *err);
+
+#endif

@@ -1,0 +1,210 @@
+#include "os/file.h"
+
+#include <limits.h>
+#include <stdalign.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "os/retry.h"
+
+int os_open(int dir, const char *name, int flags, mode_t mode)
+{
+	return (int)OS_RETRY(openat(dir, name, flags | O_CLOEXEC | O_NOCTTY, mode));
+}
+
+int os_open_dir(int dir, const char *name)
+{
+	return os_open(dir, name, O_RDONLY | O_DIRECTORY | O_NOFOLLOW, 0);
+}
+
+int os_close(int *fd)
+{
+	/* Never retried: Linux frees the descriptor even when it reports EINTR. */
+	int rc = *fd >= 0 && close(*fd) && errno != EINTR ? -errno : 0;
+	*fd = -1;
+	return rc;
+}
+
+/* A negative offset means the file's own position. */
+static ssize_t read_fully(int fd, char *data, size_t size, off_t offset)
+{
+	size_t done = 0;
+	while (done < size) {
+		ssize_t got = OS_RETRY(
+			offset < 0 ? read(fd, data + done, size - done)
+				   : pread(fd, data + done, size - done, offset + (off_t)done));
+		if (got < 0)
+			return got;
+		if (!got)
+			break;
+		done += (size_t)got;
+	}
+	return (ssize_t)done;
+}
+
+ssize_t os_read(int fd, void *data, size_t size)
+{
+	return read_fully(fd, data, size, -1);
+}
+
+ssize_t os_read_at(int fd, void *data, size_t size, uint64_t offset)
+{
+	return offset > INT64_MAX - size ? -EINVAL : read_fully(fd, data, size, (off_t)offset);
+}
+
+static int write_fully(int fd, const char *data, size_t size, off_t offset)
+{
+	for (size_t done = 0; done < size;) {
+		ssize_t put = OS_RETRY(
+			offset < 0 ? write(fd, data + done, size - done)
+				   : pwrite(fd, data + done, size - done, offset + (off_t)done));
+		if (put <= 0)
+			return put ? (int)put : -EIO;
+		done += (size_t)put;
+	}
+	return 0;
+}
+
+int os_write(int fd, const void *data, size_t size)
+{
+	return write_fully(fd, data, size, -1);
+}
+
+int os_write_at(int fd, const void *data, size_t size, uint64_t offset)
+{
+	return offset > INT64_MAX - size ? -EINVAL : write_fully(fd, data, size, (off_t)offset);
+}
+
+int os_truncate(int fd, uint64_t size)
+{
+	return (int)OS_RETRY(ftruncate(fd, (off_t)size));
+}
+
+int os_sync(int fd)
+{
+	return (int)OS_RETRY(fsync(fd));
+}
+
+int os_sync_data(int fd)
+{
+	return (int)OS_RETRY(fdatasync(fd));
+}
+
+static int read_to_end(int fd, size_t expected, size_t limit, struct buf *out)
+{
+	/* One byte more than expected, so that a short read proves the end. */
+	for (size_t total = 0, wanted = expected + 1;; wanted = total + 4096) {
+		uint8_t *room = buf_reserve(out, wanted);
+		if (!room)
+			return -ENOMEM;
+		ssize_t got = os_read(fd, room, wanted);
+		buf_resize(out, out->size + (got < 0 ? 0 : (size_t)got));
+		if (got < 0)
+			return (int)got;
+		total += (size_t)got;
+		if (total > limit)
+			return -EFBIG;
+		if ((size_t)got < wanted)
+			return 0;
+	}
+}
+
+int os_read_file(int dir, const char *name, int flags, size_t limit, struct buf *out)
+{
+	int fd = os_open(dir, name, O_RDONLY | O_NONBLOCK | flags, 0);
+	if (fd < 0)
+		return fd;
+	struct stat info = {0};
+	int rc = os_fstat(fd, &info);
+	if (!rc && !S_ISREG(info.st_mode))
+		rc = -EINVAL;
+	if (!rc)
+		rc = (uint64_t)info.st_size > limit
+		             ? -EFBIG
+		             : read_to_end(fd, (size_t)info.st_size, limit, out);
+	os_close(&fd);
+	return rc;
+}
+
+int os_fstat(int fd, struct stat *info)
+{
+	return (int)OS_RETRY(fstat(fd, info));
+}
+
+int os_lstat(int dir, const char *name, struct stat *info)
+{
+	return (int)OS_RETRY(fstatat(dir, name, info, AT_SYMLINK_NOFOLLOW));
+}
+
+int os_stat(int dir, const char *name, struct stat *info)
+{
+	return (int)OS_RETRY(fstatat(dir, name, info, 0));
+}
+
+int os_read_link(int dir, const char *name, struct buf *out)
+{
+	char target[PATH_MAX];
+	ssize_t size = OS_RETRY(readlinkat(dir, name, target, sizeof target));
+	if (size < 0)
+		return (int)size;
+	if ((size_t)size == sizeof target)
+		return -ENAMETOOLONG;
+	buf_add(out, target, (size_t)size);
+	return out->failed ? -ENOMEM : 0;
+}
+
+int os_real_path(struct arena *arena, const char *path, char **out)
+{
+	char resolved[PATH_MAX];
+	int rc = (int)OS_RETRY(realpath(path, resolved) ? 0 : -1);
+	if (rc)
+		return rc;
+	*out = arena_text(arena, resolved);
+	return *out ? 0 : -ENOMEM;
+}
+
+int os_list(int fd, os_entry_fn visit, void *context)
+{
+	alignas(struct dirent64) char records[32 * 1024];
+	for (;;) {
+		ssize_t size = OS_RETRY(getdents64(fd, records, sizeof records));
+		if (size <= 0)
+			return (int)size;
+		for (ssize_t at = 0; at < size;) {
+			const struct dirent64 *record = (const void *)(records + at);
+			at += record->d_reclen;
+			if (strcmp(record->d_name, ".") == 0 || strcmp(record->d_name, "..") == 0)
+				continue;
+			int rc = visit(context, record->d_name, record->d_type);
+			if (rc)
+				return rc;
+		}
+	}
+}
+
+int os_mkdir(int dir, const char *name, mode_t mode)
+{
+	return (int)OS_RETRY(mkdirat(dir, name, mode));
+}
+
+int os_unlink(int dir, const char *name)
+{
+	return (int)OS_RETRY(unlinkat(dir, name, 0));
+}
+
+int os_rmdir(int dir, const char *name)
+{
+	return (int)OS_RETRY(unlinkat(dir, name, AT_REMOVEDIR));
+}
+
+int os_rename(int from_dir, const char *from, int to_dir, const char *to)
+{
+	return (int)OS_RETRY(renameat(from_dir, from, to_dir, to));
+}
+
+int os_fchmod(int fd, mode_t mode)
+{
+	return (int)OS_RETRY(fchmod(fd, mode));
+}

@@ -1,0 +1,59 @@
+/*
+ * Files and directories. Every system call of the library is made under src/os, which is where the
+ * fault tests step in. Calls return a negative errno on failure, retry EINTR, and finish short
+ * reads and writes. Descriptors are close-on-exec. `dir` is a directory descriptor or AT_FDCWD.
+ */
+#ifndef OS_FILE_H
+#define OS_FILE_H
+
+#include <dirent.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <sys/types.h>
+
+#include "base/arena.h"
+#include "base/buf.h"
+
+/* Returns the descriptor. */
+int os_open(int dir, const char *name, int flags, mode_t mode);
+/* Opens a directory for listing. A symlink as the last component is refused. */
+int os_open_dir(int dir, const char *name);
+/* Closes `*fd` unless it is negative, and sets it to -1. */
+int os_close(int *fd);
+
+/* These return the bytes read, fewer than `size` only at the end of the file. */
+ssize_t os_read(int fd, void *data, size_t size);
+ssize_t os_read_at(int fd, void *data, size_t size, uint64_t offset);
+int os_write(int fd, const void *data, size_t size);
+int os_write_at(int fd, const void *data, size_t size, uint64_t offset);
+int os_truncate(int fd, uint64_t size);
+/* Everything about a file or directory; or a file's data and size alone. */
+int os_sync(int fd);
+int os_sync_data(int fd);
+
+/*
+ * Appends a whole regular file to `out`: -EFBIG past `limit`, -EINVAL for any other type, without
+ * blocking on a FIFO. `flags` is 0 or O_NOFOLLOW.
+ */
+int os_read_file(int dir, const char *name, int flags, size_t limit, struct buf *out);
+
+int os_fstat(int fd, struct stat *info);
+int os_lstat(int dir, const char *name, struct stat *info);
+int os_stat(int dir, const char *name, struct stat *info);
+/* Appends a symlink's target to `out`. */
+int os_read_link(int dir, const char *name, struct buf *out);
+/* The absolute path with all links resolved. */
+int os_real_path(struct arena *arena, const char *path, char **out);
+
+/* Calls `visit` for each entry but "." and "..", with its DT_ type. Returns its first non-zero. */
+typedef int (*os_entry_fn)(void *context, const char *name, unsigned char type);
+int os_list(int fd, os_entry_fn visit, void *context);
+
+int os_mkdir(int dir, const char *name, mode_t mode);
+int os_unlink(int dir, const char *name);
+int os_rmdir(int dir, const char *name);
+int os_rename(int from_dir, const char *from, int to_dir, const char *to);
+int os_fchmod(int fd, mode_t mode);
+
+#endif

@@ -1,0 +1,111 @@
+#include "os/process.h"
+
+#include <sched.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/random.h>
+#include <time.h>
+
+#include "base/oid.h"
+#include "base/parallel.h"
+#include "os/file.h"
+#include "os/retry.h"
+
+static int64_t read_clock(clockid_t clock)
+{
+	struct timespec now = {0};
+	clock_gettime(clock, &now);
+	return now.tv_sec * SECOND_NS + now.tv_nsec;
+}
+
+int64_t os_now(void)
+{
+	return read_clock(CLOCK_REALTIME);
+}
+
+int64_t os_monotonic(void)
+{
+	return read_clock(CLOCK_MONOTONIC);
+}
+
+unsigned os_workers(void)
+{
+	cpu_set_t allowed;
+	int count = sched_getaffinity(0, sizeof allowed, &allowed) ? 1 : CPU_COUNT(&allowed);
+	return count > MAX_WORKERS ? MAX_WORKERS : (unsigned)count;
+}
+
+int os_random(void *data, size_t size)
+{
+	ssize_t got = OS_RETRY(getrandom(data, size, 0));
+	if (got < 0)
+		return (int)got;
+	return (size_t)got == size ? 0 : -EIO;
+}
+
+const char *os_env(const char *name)
+{
+	const char *value = getenv(name);
+	return value && value[0] ? value : NULL;
+}
+
+bool os_is_root(void)
+{
+	return geteuid() == 0;
+}
+
+int64_t os_process_id(void)
+{
+	return getpid();
+}
+
+/* Finds the start time in /proc/PID/stat. Empty for a process that only waits to be reaped. */
+static struct span start_time(const char *stat)
+{
+	enum {
+		FIELDS_FROM_STATE_TO_START = 19
+	};
+	const char *field = strrchr(stat, ')');
+	if (!field || strlen(field) < 3 || field[2] == 'Z')
+		return (struct span){0};
+	for (int i = 0; field && i <= FIELDS_FROM_STATE_TO_START; i++)
+		field = strchr(field + 1, ' ');
+	return field ? (struct span){(const uint8_t *)field, strcspn(field + 1, " ") + 1}
+	             : (struct span){0};
+}
+
+static int64_t positive_digest(struct span bytes)
+{
+	struct oid digest = oid_of(bytes);
+	int64_t value = 1;
+	for (int i = 0; i < 7; i++)
+		value = value << 8 | digest.bytes[i];
+	return value;
+}
+
+int64_t os_process_birth(int64_t pid)
+{
+	char path[64];
+	snprintf(path, sizeof path, "/proc/%lld/stat", (long long)pid);
+	struct buf stat = {0}, birth = {0};
+	int64_t result = os_read_file(AT_FDCWD, "/proc/sys/kernel/random/boot_id", 0, 4096, &birth);
+	if (!result) {
+		int rc = os_read_file(AT_FDCWD, path, 0, 4096, &stat);
+		struct span start = start_time(buf_text(&stat));
+		buf_add(&birth, start.data, start.size);
+		if (rc)
+			result = rc == -ENOENT || rc == -ESRCH ? 0 : rc;
+		else if (start.size)
+			result = birth.failed ? -ENOMEM : positive_digest(buf_span(&birth));
+	}
+	buf_release(&stat);
+	buf_release(&birth);
+	return result;
+}
+
+int64_t os_process_space(void)
+{
+	struct stat info;
+	return os_stat(AT_FDCWD, "/proc/self/ns/pid", &info) ? 0 : (int64_t)info.st_ino;
+}

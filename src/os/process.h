@@ -1,0 +1,31 @@
+/* Clocks, processes and the environment. Failures are negative errno values. */
+#ifndef OS_PROCESS_H
+#define OS_PROCESS_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#define SECOND_NS INT64_C(1000000000)
+
+/* Nanoseconds since 1970; and on a clock that never jumps. */
+int64_t os_now(void);
+int64_t os_monotonic(void);
+
+/* How many threads are worth starting, from 1 to MAX_WORKERS. */
+unsigned os_workers(void);
+int os_random(void *data, size_t size);
+/* NULL when the variable is unset or empty. */
+const char *os_env(const char *name);
+bool os_is_root(void);
+int64_t os_process_id(void);
+
+/*
+ * A value that tells a process from a later one with its id, also across reboots. 0 when the
+ * process is gone; negative when that cannot be told.
+ */
+int64_t os_process_birth(int64_t pid);
+/* Names the space in which this process's ids hold, so that a container's are not misread. */
+int64_t os_process_space(void);
+
+#endif

@@ -1,0 +1,18 @@
+/* For the wrappers in this folder. */
+#ifndef OS_RETRY_H
+#define OS_RETRY_H
+
+#include <errno.h>
+#include <unistd.h>
+
+static inline long os_result(long value)
+{
+	if (value >= 0)
+		return value;
+	return errno > 0 ? -errno : -EIO;
+}
+
+/* Repeats a system call while it is interrupted. Yields its result, or a negative errno. */
+#define OS_RETRY(call) os_result(TEMP_FAILURE_RETRY(call))
+
+#endif

@@ -1,0 +1,34 @@
+/* Finishes or reverses a restore whose process died. */
+#ifndef RESTORE_RECOVER_H
+#define RESTORE_RECOVER_H
+
+#include "base/observer.h"
+#include "base/vec.h"
+#include "store/store.h"
+
+struct recover_request {
+	const struct observer
+		*observer; /* is told whether the files are now wholly old or wholly new */
+	/*
+	 * Takes a durable checkpoint of a workspace that holds `paths` (as actions spell them) and
+	 * all below them, whatever the capture rules say, and gives its number. Called with the
+	 * workspace locked and no transaction open, before recovery replaces anything that is not
+	 * in the store.
+	 */
+	int (*rescue)(void *context, int64_t workspace, const text_list *paths, int64_t *number,
+	              struct unturn_error *err);
+	void *context;
+};
+
+/*
+ * Recovers every journal whose workspaces can be locked at once; the others are live restores. One
+ * that cannot be recovered now (an unplugged drive) stays, with a notice. The caller holds no lock.
+ */
+int recover_all(const struct recover_request *request, struct store *store,
+                struct unturn_error *err);
+
+/* Whether a journal names the workspace. Under its lock, that means that recovery must come first.
+ */
+int recover_is_due(bool *out, struct store *store, int64_t workspace, struct unturn_error *err);
+
+#endif

@@ -1,0 +1,30 @@
+/*
+ * Reads objects and checks each against its id. One that is missing or wrong gives UNTURN_DAMAGED,
+ * and is noted so that no later checkpoint counts on it. Readers need no pin: when collection moves
+ * an object they look it up again.
+ */
+#ifndef STORE_READER_H
+#define STORE_READER_H
+
+#include "store/store.h"
+
+struct reader;
+
+/* The store's own reader, for the thread that owns the handle. */
+struct reader *store_reader(struct store *store);
+/* Further readers, one for each thread. While they work, only readers use the store's handle. */
+int reader_open(struct reader **out, struct store *store, struct unturn_error *err);
+void reader_close(struct reader *reader);
+
+/* Replaces the contents of `out` with the whole object. */
+int reader_get(struct reader *reader, const struct oid *id, struct buf *out,
+               struct unturn_error *err);
+
+typedef int (*object_sink_fn)(void *context, struct span piece, struct unturn_error *err);
+
+/* Passes the object on in checked pieces, in constant memory. A late failure voids what came
+ * before. */
+int reader_stream(struct reader *reader, const struct oid *id, object_sink_fn sink, void *context,
+                  struct unturn_error *err);
+
+#endif

@@ -1,0 +1,46 @@
+/* The store's folder: its format version, catalog and locks. A handle belongs to one thread. */
+#ifndef STORE_STORE_H
+#define STORE_STORE_H
+
+#include "store/db.h"
+
+struct store;
+
+/*
+ * Opens the store at the absolute path `home`, making it (owner-only, durably) when there is none.
+ * `schema` is the SQL that the layers above need in a new catalog. A store in a newer format is
+ * refused untouched, with UNTURN_NEWER_STORE.
+ */
+int store_open(struct store **out, const char *home, const char *schema, struct unturn_error *err);
+void store_close(struct store *store);
+
+struct db *store_db(struct store *store);
+/* The folder's real path, and a descriptor that stays the store's. */
+const char *store_path(const struct store *store);
+int store_dir(const struct store *store);
+
+/*
+ * Holds collection off. Pin before the first "is it stored already?", and unpin once the catalog
+ * refers to the objects. Pins nest. Take workspace locks first.
+ */
+int store_pin(struct store *store, struct unturn_error *err);
+void store_unpin(struct store *store);
+
+/*
+ * One capture or restore at a time in a workspace. Take several in rising order of id. Without
+ * `wait`, a lock that is held gives UNTURN_BUSY. Locks die with their process.
+ */
+int store_lock_workspace(struct store *store, int64_t workspace, bool wait,
+                         struct unturn_error *err);
+void store_unlock_workspace(struct store *store, int64_t workspace);
+
+/*
+ * Changes whenever an object that a checkpoint refers to may have stopped being readable (damage,
+ * repair, forgetting). What a cache remembers as stored holds within one epoch only.
+ */
+int store_epoch(struct store *store, int64_t *epoch, struct unturn_error *err);
+
+/* How many more bytes fit under a cap of `max_bytes` (0: none) and above the free-disk floor. */
+int store_room(struct store *store, uint64_t max_bytes, uint64_t *room, struct unturn_error *err);
+
+#endif

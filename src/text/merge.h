@@ -1,0 +1,18 @@
+/* Three-way merge by line. */
+#ifndef TEXT_MERGE_H
+#define TEXT_MERGE_H
+
+#include "base/buf.h"
+#include "base/error.h"
+
+struct merge_input {
+	struct span base, ours, theirs; /* none of them binary */
+	const char *our_label, *their_label;
+};
+
+/* Replaces the contents of `out`. Where the sides overlap it writes markers and counts a conflict.
+ */
+int merge_text(struct buf *out, size_t *conflicts, const struct merge_input *input,
+               struct unturn_error *err);
+
+#endif

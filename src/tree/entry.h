@@ -1,0 +1,68 @@
+/* What a checkpoint knows about one path: it is saved, known absent, or a gap. */
+#ifndef TREE_ENTRY_H
+#define TREE_ENTRY_H
+
+#include "base/oid.h"
+
+/* The numbers in both enums are stored. */
+enum entry_type {
+	ENTRY_ABSENT = 0,
+	ENTRY_FILE = 1,
+	ENTRY_SYMLINK = 2,
+	ENTRY_DIR = 3,
+	ENTRY_GAP = 4,
+};
+
+enum gap_reason {
+	GAP_UNCOVERED = 0,  /* outside the workspace and never named; not stored, only looked up */
+	GAP_REPOSITORY = 1, /* .git and its kin, and the store */
+	GAP_SPECIAL = 2,    /* a socket, device or FIFO */
+	GAP_EXCLUDED = 3,   /* by .unturnignore or the exclude setting */
+	GAP_IGNORED = 4,    /* by git's rules or the default list */
+	GAP_FORGOTTEN = 5,
+	/* From here on the user would expect the path to be saved, and is warned. */
+	GAP_TOO_LARGE = 6,
+	GAP_UNREADABLE = 7,
+	GAP_UNSTABLE = 8, /* changed during every attempt to read it */
+	GAP_NO_SPACE = 9,
+	GAP_TOO_DEEP = 10,
+};
+
+/* Fields that do not apply to the type are zero, so a zeroed entry is "absent". */
+struct entry {
+	uint8_t type;   /* enum entry_type */
+	uint8_t reason; /* gap: enum gap_reason */
+	bool folder;    /* gap: it is a directory */
+	bool sparse;   /* directory: it only leads to named paths, and other names are GAP_UNCOVERED
+	                */
+	uint32_t mode; /* the twelve permission bits; 0 for symlinks, gaps and sparse directories */
+	uint32_t uid, gid;
+	uint32_t gaps;     /* directory: gaps anywhere below, so that listing them skips the rest */
+	uint32_t warnings; /* directory: those of them that warn */
+	uint64_t size;     /* file and symlink; also GAP_TOO_LARGE and GAP_NO_SPACE */
+	struct oid id;     /* of the contents, the link's target, or the tree object */
+};
+
+/* A workspace at one moment. */
+struct snapshot {
+	struct entry inside;  /* its directory; absent if that was deleted */
+	struct entry outside; /* "/", sparse, with the named targets elsewhere; or GAP_UNCOVERED */
+};
+
+#define ENTRY_UNCOVERED ((struct entry){.type = ENTRY_GAP, .reason = GAP_UNCOVERED})
+
+/* Equal in every field. */
+bool entry_equal(const struct entry *a, const struct entry *b);
+/* Equal as one path: two directories may differ in what they hold. */
+bool entry_same(const struct entry *a, const struct entry *b);
+/* A file or symlink. */
+bool entry_has_contents(const struct entry *entry);
+bool entry_warns(const struct entry *entry);
+/* "ignored", "too-large" and so on: the spelling that JSON uses. */
+const char *gap_reason_name(enum gap_reason reason);
+
+void entry_encode(struct buf *out, const struct entry *entry);
+/* Fails the cursor on anything that entry_encode could not have written. */
+void entry_decode(struct cursor *in, struct entry *entry);
+
+#endif
