@@ -36,7 +36,7 @@ typedef int (*forest_differ_fn)(void *context, const char *path, const struct en
 /*
  * Visits each path whose entries are not entry_same, inside and then outside, each in path_compare
  * order, at a cost that follows the difference. It goes below a directory that one side lacks or
- * has as a gap. Sparse directories are passed through and never visited themselves.
+ * has as a gap. Sparse directories are passed through, and count as GAP_UNCOVERED themselves.
  */
 int forest_compare(struct forest *forest, const struct snapshot *before,
                    const struct snapshot *after, forest_differ_fn differ, void *context,

@@ -5,6 +5,7 @@
 #include "store/writer.h"
 #include "tree/entry.h"
 
+/* The most components that a directory's path can have, from the workspace or from "/". */
 enum {
 	TREE_MAX_DEPTH = 512
 };

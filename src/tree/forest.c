@@ -1,0 +1,161 @@
+#include "tree/forest.h"
+
+#include <string.h>
+
+#include "base/path.h"
+#include "tree/cache.h"
+
+static const struct tree_item *find(const struct listing *listing, const char *name, size_t size)
+{
+	size_t low = 0, high = listing ? listing->tree.count : 0;
+	while (low < high) {
+		size_t middle = low + (high - low) / 2;
+		const struct tree_item *item = &listing->tree.items[middle];
+		int order = strncmp(item->name, name, size);
+		if (!order && !item->name[size])
+			return item;
+		if (order < 0)
+			low = middle + 1;
+		else
+			high = middle;
+	}
+	return NULL;
+}
+
+int forest_lookup(struct forest *forest, const struct snapshot *snapshot, const char *path,
+                  struct entry *out, struct unturn_error *err)
+{
+	struct entry entry = path[0] == '/' ? snapshot->outside : snapshot->inside;
+	size_t depth = 0;
+	for (const char *at = path + strspn(path, "/"); *at; at += strspn(at, "/")) {
+		struct listing *listing;
+		int rc = listing_get(&listing, forest, &entry, depth++, err);
+		if (rc)
+			return rc;
+		size_t size = strcspn(at, "/");
+		const struct tree_item *item = find(listing, at, size);
+		entry = item ? item->entry : entry_unlisted(&entry);
+		listing_drop(listing);
+		at += size;
+	}
+	*out = entry;
+	return 0;
+}
+
+struct walk {
+	struct forest *forest;
+	struct buf path;
+	forest_visit_fn visit;
+	forest_differ_fn differ;
+	void *context;
+	struct unturn_error *err;
+};
+
+static int walk_entry(struct walk *walk, const struct entry *entry, size_t depth)
+{
+	if (walk->path.failed)
+		return fail_memory(walk->err);
+	int rc = walk->visit(walk->context, buf_text(&walk->path), entry, walk->err);
+	if (rc)
+		return rc == FOREST_SKIP ? 0 : rc;
+
+	struct listing *listing;
+	rc = listing_get(&listing, walk->forest, entry, depth, walk->err);
+	size_t parent = walk->path.size;
+	const struct tree_item *item;
+	for (size_t i = 0; !rc && (item = listing_at(listing, i)); i++) {
+		path_push(&walk->path, item->name);
+		rc = walk_entry(walk, &item->entry, depth + 1);
+		buf_resize(&walk->path, parent);
+	}
+	listing_drop(listing);
+	return rc;
+}
+
+int forest_walk(struct forest *forest, const char *path, const struct entry *entry,
+                forest_visit_fn visit, void *context, struct unturn_error *err)
+{
+	struct walk walk = {.forest = forest, .visit = visit, .context = context, .err = err};
+	buf_add_text(&walk.path, path);
+	int rc = walk_entry(&walk, entry, 0);
+	buf_release(&walk.path);
+	return rc;
+}
+
+/* A sparse directory says nothing about its own path. */
+static int report(struct walk *walk, const struct entry *before, const struct entry *after)
+{
+	const struct entry uncovered = ENTRY_UNCOVERED;
+	before = before->sparse ? &uncovered : before;
+	after = after->sparse ? &uncovered : after;
+	if (walk->path.failed)
+		return fail_memory(walk->err);
+	if (entry_same(before, after))
+		return 0;
+	return walk->differ(walk->context, buf_text(&walk->path), before, after, walk->err);
+}
+
+struct side {
+	struct listing *listing;
+	struct entry unlisted;
+	size_t next;
+};
+
+static int compare_entries(struct walk *walk, const struct entry *before, const struct entry *after,
+                           size_t depth);
+
+static int compare_sides(struct walk *walk, struct side *old, struct side *new, size_t depth)
+{
+	size_t parent = walk->path.size;
+	for (int rc = 0;; buf_resize(&walk->path, parent)) {
+		const struct tree_item *a = listing_at(old->listing, old->next);
+		const struct tree_item *b = listing_at(new->listing, new->next);
+		if (rc || (!a && !b))
+			return rc;
+		int order = !a ? 1 : !b ? -1 : strcmp(a->name, b->name);
+		const struct entry *before = order <= 0 ? &a->entry : &old->unlisted;
+		const struct entry *after = order >= 0 ? &b->entry : &new->unlisted;
+		old->next += order <= 0;
+		new->next += order >= 0;
+		if (entry_equal(before, after))
+			continue;
+		path_push(&walk->path, order <= 0 ? a->name : b->name);
+		rc = compare_entries(walk, before, after, depth);
+	}
+}
+
+static int compare_entries(struct walk *walk, const struct entry *before, const struct entry *after,
+                           size_t depth)
+{
+	int rc = report(walk, before, after);
+	if (rc)
+		return rc == FOREST_SKIP ? 0 : rc;
+	if (before->type == ENTRY_DIR && after->type == ENTRY_DIR &&
+	    oid_equal(&before->id, &after->id))
+		return 0;
+
+	struct side old = {.unlisted = entry_unlisted(before)};
+	struct side new = {.unlisted = entry_unlisted(after)};
+	rc = listing_get(&old.listing, walk->forest, before, depth, walk->err);
+	if (!rc)
+		rc = listing_get(&new.listing, walk->forest, after, depth, walk->err);
+	if (!rc)
+		rc = compare_sides(walk, &old, &new, depth + 1);
+	listing_drop(old.listing);
+	listing_drop(new.listing);
+	return rc;
+}
+
+int forest_compare(struct forest *forest, const struct snapshot *before,
+                   const struct snapshot *after, forest_differ_fn differ, void *context,
+                   struct unturn_error *err)
+{
+	struct walk walk = {.forest = forest, .differ = differ, .context = context, .err = err};
+	int rc = compare_entries(&walk, &before->inside, &after->inside, 0);
+	if (!rc) {
+		buf_add_byte(&walk.path, '/');
+		rc = compare_entries(&walk, &before->outside, &after->outside, 0);
+	}
+	buf_release(&walk.path);
+	return rc;
+}
