@@ -1,0 +1,34 @@
+#!/bin/sh
+# usage: fetch.sh [AGENT...]
+# Installs the real agents at their pinned versions, and the Node.js that they need, into
+# $UNTURN_AGENTS (default: ~/.cache/unturn-agents). What is there already is left alone.
+set -eu
+
+cache=${UNTURN_AGENTS:-${XDG_CACHE_HOME:-$HOME/.cache}/unturn-agents}
+
+package_of() {
+	case $1 in
+	pi) echo @earendil-works/pi-coding-agent@1.10.0 ;;
+	claude) echo @anthropic-ai/claude-code@2.1.358 ;;
+	codex) echo @openai/codex@0.177.3 ;;
+	gemini) echo @google/gemini-cli@0.72.0 ;;
+	opencode) echo opencode-ai@1.19.5 ;;
+	*) echo "fetch.sh: no agent is called $1" >&2 && return 2 ;;
+	esac
+}
+
+# Pi needs Node.js 22.19, which is newer than what distributions ship.
+if [ ! -x "$cache/node/bin/node" ]; then
+	micromamba create --quiet --yes --prefix "$cache/node" --channel conda-forge nodejs=22.22.3
+fi
+PATH=$cache/node/bin:$PATH
+
+[ $# -gt 0 ] || set -- pi claude codex gemini opencode
+for agent; do
+	package=$(package_of "$agent")
+	stamp=$cache/$agent/installed
+	if [ ! -f "$stamp" ] || [ "$(cat "$stamp")" != "$package" ]; then
+		npm install --prefix "$cache/$agent" --no-audit --no-fund --loglevel error "$package"
+		echo "$package" >"$stamp"
+	fi
+done
