@@ -519,6 +519,43 @@ UNTURN_API int unturn_redo(struct unturn *unturn, const struct unturn_restore_op
 
 /* ---- Conversations ---- */
 
+/* A point in an agent's chat. The library keeps transcripts, and never parses them. */
+struct unturn_conversation {
+	const char *session;    /* the agent's own id, also under `run` */
+	const char *agent;      /* may be NULL */
+	const char *anchor;     /* as the event gave it; may be NULL */
+	const char *transcript; /* where the file was; NULL when there is no copy */
+	/* The newest copy that continues the transcript, since agents write a prompt after
+	 * reporting it. The first `size_then` bytes are those that it had at the checkpoint. */
+	const char *bytes;
+	size_t size, size_then;
+	uint64_t earlier_turns, later_turns; /* of that session */
+};
+
+/*
+ * Where the chat stood at a checkpoint; a session's start shares the point of its first prompt.
+ * UNTURN_NOT_FOUND when the checkpoint belongs to no agent's turn and nothing was attached to it.
+ */
+UNTURN_API int unturn_conversation(struct unturn *unturn,
+                                   const struct unturn_checkpoint *checkpoint,
+                                   const struct unturn_conversation **out,
+                                   struct unturn_error *err);
+/* Gives a saved checkpoint the session, transcript and anchor of `event`, whose rest is unused. */
+UNTURN_API int unturn_attach(struct unturn *unturn, const struct unturn_checkpoint *checkpoint,
+                             const struct unturn_event *event, struct unturn_error *err);
+/* Announces `branch`, a new session that was rewound from `origin` and inherits its checkpoints. */
+UNTURN_API int unturn_branch(struct unturn *unturn, const char *origin, const char *branch,
+                             struct unturn_error *err);
+
+struct unturn_news {
+	const char *const *paths; /* sorted; relative to the session's workspace, or absolute */
+	size_t count;
+};
+
+/* What undos, restores and redos changed behind a session's back since this was last asked. */
+UNTURN_API int unturn_news(struct unturn *unturn, const char *session,
+                           const struct unturn_news **out, struct unturn_error *err);
+
 /* ---- Settings ---- */
 
 /* ---- The store ---- */
