@@ -6,8 +6,8 @@
 #include "git/repo.h"
 
 struct git_config {
-	const char *
-		excludes_file; /* core.excludesFile or its default, absolute; NULL without a home */
+	/* core.excludesFile or its default, absolute; NULL where there is none. */
+	const char *excludes_file;
 	bool ignore_case;
 	unsigned hash_size; /* 20, or 32 in a SHA-256 repository */
 };

@@ -1,0 +1,167 @@
+#include "git/index.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/path.h"
+#include "git/glob.h"
+#include "git/index_file.h"
+#include "os/file.h"
+
+enum {
+	LARGEST_INDEX = 1 << 30
+};
+
+struct git_index {
+	struct arena arena;
+	struct index_file own,
+		shared; /* each sorted; `shared` is empty unless the index is split */
+	bool fold_case; /* the names are then in lower case */
+};
+
+static int fail_damaged(struct unturn_error *err, const char *path)
+{
+	return fail(err, UNTURN_DAMAGED,
+	            "cannot read git's index %s: it is damaged or in a newer format; see whether "
+	            "`git status` can",
+	            path);
+}
+
+static int load(struct git_index *index, struct index_file *file, const char *path,
+                size_t hash_size, struct unturn_error *err)
+{
+	int rc = path ? os_read_file(AT_FDCWD, path, 0, LARGEST_INDEX, &file->bytes) : -ENOMEM;
+	if (rc == -ENOMEM)
+		return fail_memory(err);
+	if (rc == -ENOENT && file == &index->own)
+		return 0;
+	if (rc && rc != -ENOENT && rc != -EINVAL && rc != -EFBIG)
+		return fail_os(err, rc, "read git's index", path);
+	rc = rc ? UNTURN_DAMAGED : index_file_decode(file, &index->arena, hash_size);
+	if (rc == UNTURN_NO_MEMORY)
+		return fail_memory(err);
+	return rc ? fail_damaged(err, path) : 0;
+}
+
+static int load_shared(struct git_index *index, const char *dir, size_t hash_size,
+                       struct unturn_error *err)
+{
+	char hex[2 * 32 + 1] = "";
+	for (size_t i = 0; i < hash_size; i++)
+		snprintf(hex + 2 * i, 3, "%02x", index->own.shared_hash[i]);
+	const char *path = arena_format(&index->arena, "%s/sharedindex.%s", dir, hex);
+	int rc = load(index, &index->shared, path, hash_size, err);
+	if (!rc && !index_file_delete(&index->shared, index->own.deletions))
+		return fail_damaged(err, path);
+	/* Entries that replace shared ones come first, and have no name of their own. */
+	for (; index->own.count && !index->own.names[0][0]; index->own.count--)
+		index->own.names++;
+	return rc;
+}
+
+static int compare_names(const void *a, const void *b)
+{
+	return strcmp(*(char *const *)a, *(char *const *)b);
+}
+
+static void fold_names(struct index_file *file)
+{
+	for (size_t i = 0; i < file->count; i++)
+		for (char *at = file->names[i]; *at; at++)
+			*at = (char)fold_byte((uint8_t)*at, true);
+	if (file->count)
+		qsort(file->names, file->count, sizeof *file->names, compare_names);
+}
+
+int git_index_read(struct git_index **out, const struct git_repo *repo,
+                   const struct git_config *config, struct unturn_error *err)
+{
+	struct git_index *index = *out = calloc(1, sizeof *index);
+	if (!index)
+		return fail_memory(err);
+	if (!repo->dir)
+		return 0;
+	const char *path = path_join(&index->arena, repo->dir, "index");
+	int rc = load(index, &index->own, path, config->hash_size, err);
+	if (!rc && index->own.shared_hash)
+		rc = load_shared(index, repo->dir, config->hash_size, err);
+	if (rc) {
+		git_index_free(index);
+		*out = NULL;
+	} else if (config->ignore_case) {
+		index->fold_case = true;
+		fold_names(&index->own);
+		fold_names(&index->shared);
+	}
+	return rc;
+}
+
+void git_index_free(struct git_index *index)
+{
+	if (!index)
+		return;
+	buf_release(&index->own.bytes);
+	buf_release(&index->shared.bytes);
+	arena_release(&index->arena);
+	free(index);
+}
+
+/* The start of a name: `size` bytes of `path`, and then `end`. */
+struct key {
+	const char *path;
+	size_t size;
+	char end;
+	bool fold_case;
+};
+
+static int compare_start(const char *name, const struct key *key)
+{
+	for (size_t i = 0; i < key->size; i++) {
+		int order = (uint8_t)name[i] - fold_byte((uint8_t)key->path[i], key->fold_case);
+		if (order)
+			return order;
+	}
+	return (uint8_t)name[key->size] - (uint8_t)key->end;
+}
+
+/* The first name with that start, or NULL. */
+static const char *find(const struct index_file *file, const struct key *key)
+{
+	size_t low = 0, high = file->count;
+	while (low < high) {
+		size_t middle = low + (high - low) / 2;
+		if (compare_start(file->names[middle], key) < 0)
+			low = middle + 1;
+		else
+			high = middle;
+	}
+	return low < file->count && !compare_start(file->names[low], key) ? file->names[low] : NULL;
+}
+
+static bool in_sparse_directory(const struct index_file *file, const char *path, bool fold_case)
+{
+	for (const char *slash = strchr(path, '/'); slash; slash = strchr(slash + 1, '/')) {
+		struct key parent = {path, (size_t)(slash - path), '/', fold_case};
+		const char *name = find(file, &parent);
+		if (!name || !name[parent.size + 1])
+			return name;
+	}
+	return false;
+}
+
+static bool file_tracks(const struct index_file *file, const char *path, bool fold_case)
+{
+	if (!file->count || !path[0])
+		return file->count;
+	size_t size = strlen(path);
+	return find(file, &(struct key){path, size, '\0', fold_case}) ||
+	       find(file, &(struct key){path, size, '/', fold_case}) ||
+	       (file->sparse && in_sparse_directory(file, path, fold_case));
+}
+
+bool git_index_tracks(const struct git_index *index, const char *path)
+{
+	return file_tracks(&index->own, path, index->fold_case) ||
+	       file_tracks(&index->shared, path, index->fold_case);
+}

@@ -1,0 +1,47 @@
+/* What each setting is called, what it may hold, and how its value is spelled. */
+#ifndef SETTINGS_KEYS_H
+#define SETTINGS_KEYS_H
+
+#include "settings/settings.h"
+
+#define SETTINGS_BLOCK "checkpoints"
+
+enum value_type {
+	VALUE_SWITCH,
+	VALUE_LIMIT,
+	VALUE_PATTERNS,
+};
+
+struct setting_key {
+	const char *name, *summary;
+	enum value_type type;
+	size_t offset;     /* of its field in struct settings */
+	int64_t unlimited; /* the largest limit, for which 0 stands */
+};
+
+extern const struct setting_key setting_keys[SETTING_COUNT];
+
+/* Takes "name", "checkpoints.name" and the other spelling of `enabled`. NULL when unknown. */
+const struct setting_key *setting_find(const char *name);
+/* The known key that is spelled most like `name`. */
+const struct setting_key *setting_nearest(const char *name);
+/* How many bytes must be added, dropped or replaced, ignoring case. `known` is a short word. */
+size_t spelling_distance(const char *typed, const char *known);
+
+/* Fills in the defaults. False when out of memory. */
+bool settings_init(struct settings *settings);
+
+/*
+ * Sets a switch or a limit, or adds the lines of `text` to a list. Returns UNTURN_BAD_SETTINGS or
+ * UNTURN_NO_MEMORY on failure; setting_expects then says what would do.
+ */
+int setting_assign(struct settings *settings, const struct setting_key *key, const char *text);
+const char *setting_expects(const struct setting_key *key);
+/* Empties a list. Does nothing to other types. */
+void setting_clear(struct settings *settings, const struct setting_key *key);
+
+/* Appends the value on one line, in a spelling that is both YAML and JSON. */
+void setting_format(struct buf *out, const struct settings *settings,
+                    const struct setting_key *key);
+
+#endif
