@@ -37,7 +37,7 @@ add_library(core STATIC ${core_sources})
 target_include_directories(core PUBLIC include PRIVATE src)
 target_link_libraries(core PUBLIC PkgConfig::CORE Threads::Threads)
 
-foreach(part cli agents ui)
+foreach(part present agents cli ui)
   if(EXISTS ${PROJECT_SOURCE_DIR}/${part}/CMakeLists.txt)
     add_subdirectory(${part})
   endif()

@@ -1,0 +1,140 @@
+/* The course of one command: parse, open the library, run, clean up. */
+#include "cli/cli.h"
+
+#include <errno.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "cli/help.h"
+#include "cli/parse.h"
+#include "cli/terminal.h"
+
+char *cli_path(const struct cli *cli, const char *path)
+{
+	char *joined;
+	if (path[0] == '/' || !cli->directory)
+		return strdup(path);
+	return asprintf(&joined, "%s/%s", cli->directory, path) < 0 ? NULL : joined;
+}
+
+static void print_notice(void *context, const char *message)
+{
+	cli_warn(context, "%s", message);
+}
+
+int cli_open(struct cli *cli, const char *directory)
+{
+	bool confined = cli->host.confined != NULL;
+	struct unturn_options options = {
+		.size = sizeof options,
+		.directory = directory ? directory : cli->directory,
+		.session = confined ? cli->host.confined : cli->session,
+		.executable = confined ? NULL : cli_executable(cli),
+		.progress = terminal_progress,
+		.notice = print_notice,
+		.context = cli,
+		.tolerate_bad_settings = cli->command->always_succeeds,
+		.confined = confined,
+	};
+	if (cli->unturn)
+		unturn_close(cli->unturn);
+	cli->unturn = NULL;
+	return unturn_open(&cli->unturn, &options, &cli->error);
+}
+
+/* Each -C is relative to the one before. False if memory ran out. */
+static bool choose_directory(struct cli *cli)
+{
+	struct words steps = cli_values(cli, "-C");
+	if (cli->host.directory && !(cli->directory = strdup(cli->host.directory)))
+		return false;
+	for (size_t i = 0; i < steps.count; i++) {
+		char *next = cli_path(cli, steps.items[i]);
+		free(cli->directory);
+		if (!(cli->directory = next))
+			return false;
+	}
+	return true;
+}
+
+static void apply_global_options(struct cli *cli)
+{
+	const char *session = cli->host.session ? cli->host.session : getenv("UNTURN_SESSION");
+	cli->session = session && *session ? session : NULL;
+	cli->json = cli_flag(cli, "--json");
+	cli->yes = cli_flag(cli, "--yes");
+	cli->quiet = cli_flag(cli, "--quiet");
+	terminal_attach(cli);
+}
+
+static int print_version(struct cli *cli)
+{
+	if (!cli->json) {
+		fprintf(cli->out.file, "unturn %s\n", unturn_version());
+		return EXIT_DONE;
+	}
+	json_object *answer = json_answer();
+	json_put_text(&answer, "version", unturn_version());
+	return cli_print_json(cli, answer);
+}
+
+static int print_help(struct cli *cli)
+{
+	if (cli->command)
+		help_command(&cli->out, cli->command);
+	else
+		help_overview(&cli->out);
+	return EXIT_DONE;
+}
+
+static int dispatch(struct cli *cli)
+{
+	if (cli->error.code == UNTURN_NO_MEMORY || !choose_directory(cli))
+		return cli_fail_memory(cli);
+	if (cli_flag(cli, "--help"))
+		return print_help(cli);
+	if (cli_flag(cli, "--version"))
+		return print_version(cli);
+	if (cli->error.code)
+		return cli_usage(cli, "%s", cli->error.message);
+	if (!cli->command)
+		cli->command = &command_timeline;
+	if (cli->command->always_succeeds)
+		terminal_absorb_signal(SIGPIPE);
+	if (!cli->command->opens_handle && cli_open(cli, NULL))
+		return cli_fail(cli);
+	return cli->command->run(cli);
+}
+
+/* Output that did not arrive is a failure, unless the command's code already says more. */
+static int finish_output(struct cli *cli, int code)
+{
+	cli_clear_progress(cli);
+	cli_end_paging(cli);
+	if (fflush(cli->out.file) == 0 && !ferror(cli->out.file))
+		return code;
+	cli_warn(cli, "cannot write the output: %s", strerror(errno));
+	return code ? code : EXIT_FAILED;
+}
+
+int cli_main(const struct cli_host *host, const char *const *words, size_t count)
+{
+	struct cli cli = {.host = *host, .line = {calloc(count + 1, sizeof *words), count}};
+	if (!cli.line.items) {
+		fputs("unturn: out of memory\n", host->err ? host->err : stderr);
+		return EXIT_FAILED;
+	}
+	memcpy(cli.line.items, words, count * sizeof *words);
+	parse_line(&cli);
+	apply_global_options(&cli);
+	int code = finish_output(&cli, dispatch(&cli));
+
+	if (cli.unturn)
+		unturn_close(cli.unturn);
+	parse_release(&cli);
+	free(cli.line.items);
+	free(cli.directory);
+	free(cli.executable);
+	return cli.command && cli.command->always_succeeds ? EXIT_DONE : code;
+}

@@ -1,0 +1,137 @@
+#include "cli/terminal.h"
+
+#include <inttypes.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/ioctl.h>
+#include <time.h>
+#include <unistd.h>
+
+enum {
+	PROGRESS_DELAY_MS = 500,
+	PROGRESS_INTERVAL_MS = 100,
+	CHAT_ROWS = 30
+};
+
+static volatile sig_atomic_t interrupted;
+
+static void note_interrupt(int number)
+{
+	(void)number;
+	interrupted = 1;
+}
+
+static void do_nothing(int number)
+{
+	(void)number;
+}
+
+/* Leaves a signal alone that was ignored from the start, as by nohup or `&`. */
+static void catch_signal(int number, void (*handler)(int), int flags)
+{
+	struct sigaction old, action = {.sa_handler = handler, .sa_flags = flags};
+	if (sigaction(number, NULL, &old) == 0 && old.sa_handler != SIG_IGN)
+		sigaction(number, &action, NULL);
+}
+
+void terminal_absorb_signal(int number)
+{
+	catch_signal(number, do_nothing, 0);
+}
+
+void terminal_catch_signals(void)
+{
+	catch_signal(SIGINT, note_interrupt, SA_RESETHAND);
+	/* A file size limit is then an error with a message, like a full disk. */
+	terminal_absorb_signal(SIGXFSZ);
+}
+
+bool cli_interrupted(void)
+{
+	return interrupted;
+}
+
+static bool is_dumb_terminal(void)
+{
+	const char *name = getenv("TERM");
+	return name && strcmp(name, "dumb") == 0;
+}
+
+static bool wants_color(const struct cli *cli, bool terminal)
+{
+	const char *when = cli_value(cli, "--color"), *refusal = getenv("NO_COLOR");
+	if (when && strcmp(when, "auto") != 0)
+		return strcmp(when, "always") == 0;
+	return terminal && !(refusal && *refusal) && !is_dumb_terminal();
+}
+
+static struct view view_of(const struct cli *cli, FILE *file)
+{
+	struct winsize window = {0};
+	bool terminal = ioctl(fileno(file), TIOCGWINSZ, &window) == 0;
+	struct view view = {
+		.file = file, .color = wants_color(cli, terminal), .columns = window.ws_col};
+	view.raw = !terminal && !view.color;
+	return view;
+}
+
+void terminal_attach(struct cli *cli)
+{
+	if (cli->host.out) {
+		size_t rows = cli->host.chat ? CHAT_ROWS : 0;
+		cli->out = (struct view){.file = cli->host.out, .rows = rows};
+		cli->err = (struct view){.file = cli->host.err, .rows = rows};
+		return;
+	}
+	cli->out = view_of(cli, stdout);
+	cli->err = view_of(cli, stderr);
+	cli->interactive = !cli->json && isatty(STDIN_FILENO) && isatty(STDERR_FILENO);
+}
+
+static int64_t milliseconds(void)
+{
+	struct timespec now;
+	clock_gettime(CLOCK_MONOTONIC, &now);
+	return (int64_t)now.tv_sec * 1000 + now.tv_nsec / 1000000 + 1;
+}
+
+static bool shows_progress(const struct cli *cli)
+{
+	return !cli->host.out && !cli->quiet && !cli->pager && !is_dumb_terminal() &&
+	       isatty(STDERR_FILENO);
+}
+
+static void draw_progress(const struct cli *cli, const char *activity, uint64_t done,
+                          uint64_t total)
+{
+	fprintf(cli->err.file, "\r\033[Kunturn: %s", activity);
+	if (total && done <= total)
+		fprintf(cli->err.file, " %d%%", (int)(100.0 * (double)done / (double)total));
+	else if (done)
+		fprintf(cli->err.file, " %" PRIu64, done);
+	fflush(cli->err.file);
+}
+
+int terminal_progress(void *context, const char *activity, uint64_t done, uint64_t total)
+{
+	struct cli *cli = context;
+	int64_t now = milliseconds();
+	if (!cli->busy_since)
+		cli->busy_since = now;
+	if (now - cli->busy_since >= PROGRESS_DELAY_MS &&
+	    now - cli->progress_drawn >= PROGRESS_INTERVAL_MS && shows_progress(cli)) {
+		draw_progress(cli, activity, done, total);
+		cli->progress_drawn = now;
+	}
+	return interrupted;
+}
+
+void cli_clear_progress(struct cli *cli)
+{
+	if (cli->progress_drawn) {
+		fputs("\r\033[K", cli->err.file);
+		fflush(cli->err.file);
+	}
+	cli->busy_since = cli->progress_drawn = 0;
+}

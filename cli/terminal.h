@@ -1,0 +1,16 @@
+/* The framework's side of the terminal: streams, colour, signals and the progress line. */
+#ifndef CLI_TERMINAL_H
+#define CLI_TERMINAL_H
+
+#include "cli/cli.h"
+
+/* Sets `out`, `err` and `interactive` from the host, the global options and the environment. */
+void terminal_attach(struct cli *cli);
+/* Makes the first Ctrl-C cancel the library's work; a second ends the process. */
+void terminal_catch_signals(void);
+/* Makes a signal interrupt a system call and do nothing else. Unlike SIG_IGN, exec undoes it. */
+void terminal_absorb_signal(int number);
+/* An unturn_progress_fn for a `struct cli *`. */
+int terminal_progress(void *context, const char *activity, uint64_t done, uint64_t total);
+
+#endif

@@ -1,0 +1,255 @@
+#include "present/history.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+#include "present/escape.h"
+
+enum {
+	SHORT_ID = 7,
+	LABEL_COLUMNS = 60,
+	MIN_LABEL_COLUMNS = 24
+};
+
+/* A prompt may run to pages: show its first line, as far as there is room. */
+static void print_label(const struct view *view, const char *label, size_t other_columns)
+{
+	size_t room = LABEL_COLUMNS;
+	if (view->columns)
+		room = view->columns > other_columns + MIN_LABEL_COLUMNS
+		               ? view->columns - other_columns
+		               : MIN_LABEL_COLUMNS;
+	label += strspn(label, " \t\r\n");
+	size_t size = strcspn(label, "\r\n");
+	bool has_more = label[size + strspn(label + size, " \t\r\n")] != '\0';
+	if (present_fit(view->file, label, size, room) < room && has_more)
+		fputs("…", view->file);
+}
+
+static void print_totals(const struct view *view, uint64_t files, uint64_t added, uint64_t deleted)
+{
+	if (files)
+		view_print(view, STYLE_DIM, "  (%s)", present_totals(files, added, deleted).text);
+}
+
+static void print_workspace_if_new(const struct view *view, const char *workspace,
+                                   const char **last)
+{
+	if (!*last || strcmp(*last, workspace) != 0)
+		view_print(view, STYLE_BOLD, "%s\n", workspace);
+	*last = workspace;
+}
+
+static void print_checkpoint(const struct view *view, const struct unturn_checkpoint *checkpoint,
+                             int ref_columns)
+{
+	const char *kind = unturn_kind_name(checkpoint->kind);
+	bool more = checkpoint->label || checkpoint->files_changed || checkpoint->open;
+	view_print(view, checkpoint->step ? STYLE_DIM : STYLE_BOLD, "%*s", ref_columns,
+	           checkpoint->ref);
+	view_print(view, STYLE_YELLOW, "  %.*s", SHORT_ID, checkpoint->id);
+	view_print(view, STYLE_PLAIN, "  %-12s", present_age(checkpoint->time).text);
+	view_print(view, STYLE_CYAN, "  %-*s", more ? 14 : 0, kind);
+	if (checkpoint->label) {
+		fputs("  ", view->file);
+		print_label(view, checkpoint->label, (size_t)ref_columns + 66);
+	}
+	print_totals(view, checkpoint->files_changed, checkpoint->added, checkpoint->deleted);
+	if (checkpoint->open || checkpoint->undone)
+		view_print(view, STYLE_YELLOW, "  [%s]", checkpoint->open ? "running" : "undone");
+	fputc('\n', view->file);
+}
+
+static int wider(int columns, const char *text)
+{
+	size_t size = strlen(text);
+	return size > (size_t)columns && size < LABEL_COLUMNS ? (int)size : columns;
+}
+
+void present_checkpoints(const struct view *view, const struct unturn_checkpoints *checkpoints,
+                         bool everywhere)
+{
+	const char *workspace = NULL;
+	int ref_columns = 0;
+	for (size_t i = 0; i < checkpoints->count; i++)
+		ref_columns = wider(ref_columns, checkpoints->items[i]->ref);
+	for (size_t i = 0; i < checkpoints->count; i++) {
+		if (everywhere)
+			print_workspace_if_new(view, checkpoints->items[i]->workspace, &workspace);
+		print_checkpoint(view, checkpoints->items[i], ref_columns);
+	}
+}
+
+static void print_session(const struct view *view, const struct unturn_session *session,
+                          int id_columns)
+{
+	const char *label = session->command ? session->command : session->agent;
+	view_print(view, STYLE_YELLOW, "%-*s", id_columns, session->id);
+	view_print(view, STYLE_PLAIN, "  %-12s  ", present_age(session->started).text);
+	print_label(view, label ? label : "", (size_t)id_columns + 41);
+	view_print(view, STYLE_DIM, "  (%s)",
+	           session->files_changed ? present_totals(session->files_changed, session->added,
+	                                                   session->deleted)
+	                                            .text
+	                                  : "no changes");
+	if (!session->ended)
+		view_print(view, STYLE_YELLOW, "  [running]");
+	fputc('\n', view->file);
+}
+
+void present_sessions(const struct view *view, const struct unturn_sessions *sessions,
+                      bool everywhere)
+{
+	const char *workspace = NULL;
+	int id_columns = 0;
+	for (size_t i = 0; i < sessions->count; i++)
+		id_columns = wider(id_columns, sessions->items[i]->id);
+	for (size_t i = 0; i < sessions->count; i++) {
+		if (everywhere)
+			print_workspace_if_new(view, sessions->items[i]->workspace, &workspace);
+		print_session(view, sessions->items[i], id_columns);
+	}
+}
+
+void present_checkpoint_name(const struct view *view, const struct unturn_checkpoint *checkpoint)
+{
+	const char *noun = checkpoint->step          ? "step"
+	                   : checkpoint->starts_turn ? "turn"
+	                                             : "checkpoint";
+	view_print(view, STYLE_PLAIN, "%s %s", noun, checkpoint->ref);
+	if (!checkpoint->label || !*checkpoint->label)
+		return;
+	fputs(" (\"", view->file);
+	print_label(view, checkpoint->label, 56);
+	fputs("\")", view->file);
+}
+
+struct phrase present_author(const struct unturn_change *change)
+{
+	struct phrase author;
+	if (change->author == UNTURN_AUTHOR_TURN && change->turn)
+		snprintf(author.text, sizeof author.text, "turn %" PRId64, change->turn);
+	else if (change->author == UNTURN_AUTHOR_TURN)
+		author = (struct phrase){"agent"};
+	else if (change->author == UNTURN_AUTHOR_USER)
+		author = (struct phrase){"you"};
+	else if (change->author == UNTURN_AUTHOR_MIXED)
+		author = (struct phrase){"several authors"};
+	else
+		snprintf(author.text, sizeof author.text, "%s", unturn_author_name(change->author));
+	return author;
+}
+
+static void print_extent(const struct view *view, const struct unturn_change *change)
+{
+	const struct unturn_entry *before = change->before, *after = change->after;
+	if (change->binary)
+		view_print(view, STYLE_DIM, "  binary");
+	else if (change->added || change->deleted)
+		view_print(view, STYLE_DIM, "  +%" PRIu64 "/-%" PRIu64, change->added,
+		           change->deleted);
+	if (before && after && before->type == after->type && before->mode != after->mode)
+		view_print(view, STYLE_DIM, "  mode %o -> %o", before->mode & 07777,
+		           after->mode & 07777);
+}
+
+static void print_change(const struct view *view, const struct unturn_change *change)
+{
+	static const enum style styles[] = {
+		[UNTURN_ADDED] = STYLE_GREEN,
+		[UNTURN_MODIFIED] = STYLE_YELLOW,
+		[UNTURN_DELETED] = STYLE_RED,
+		[UNTURN_RENAMED] = STYLE_CYAN,
+	};
+	const struct unturn_entry *entry = change->after ? change->after : change->before;
+	bool directory = entry && entry->type == UNTURN_TYPE_DIRECTORY;
+	view_print(view, styles[change->kind], "  %-8s  ", unturn_change_kind_name(change->kind));
+	if (change->from)
+		view_print(view, STYLE_PLAIN, "%s -> ", change->from);
+	view_print(view, STYLE_PLAIN, "%s%s", *change->path ? change->path : ".",
+	           directory ? "/" : "");
+	print_extent(view, change);
+}
+
+void present_changes(const struct view *view, const struct unturn_change *const *changes,
+                     size_t count, bool authors)
+{
+	for (size_t i = 0; i < view_rows(view, count); i++) {
+		print_change(view, changes[i]);
+		if (authors)
+			view_print(view, STYLE_CYAN, "  [%s%s]", present_author(changes[i]).text,
+			           changes[i]->undone ? ", undone" : "");
+		fputc('\n', view->file);
+	}
+	view_rest(view, count);
+}
+
+static void print_log_row(const struct view *view, const struct unturn_change *change)
+{
+	const struct unturn_checkpoint *checkpoint = change->checkpoint;
+	view_print(view, STYLE_BOLD, "%5s", checkpoint ? checkpoint->ref : "");
+	view_print(view, STYLE_PLAIN, "  %-12s",
+	           checkpoint ? present_age(checkpoint->time).text : "not saved");
+	view_print(view, STYLE_CYAN, "  %-9s", present_author(change).text);
+	print_change(view, change);
+	if (change->author == UNTURN_AUTHOR_TURN && checkpoint && checkpoint->label) {
+		fputs("  ", view->file);
+		print_label(view, checkpoint->label, 56 + strlen(change->path));
+	}
+	if (change->undone)
+		view_print(view, STYLE_YELLOW, "  [undone]");
+	fputc('\n', view->file);
+}
+
+void present_log(const struct view *view, const struct unturn_changes *log)
+{
+	for (size_t i = 0; i < view_rows(view, log->count); i++)
+		print_log_row(view, log->items[i]);
+	view_rest(view, log->count);
+}
+
+static const char *explain_gap(const char *reason)
+{
+	static const char *const explanations[][2] = {
+		{"too-large", "larger than max_file_size_mb"},
+		{"unstable", "kept changing while it was read"},
+		{"no-space", "no room in the store"},
+		{"too-deep", "nested too deeply"},
+		{"special", "a socket, device or FIFO"},
+		{"excluded", "excluded by .unturnignore or the settings"},
+	};
+	for (size_t i = 0; i < sizeof explanations / sizeof *explanations; i++)
+		if (strcmp(explanations[i][0], reason) == 0)
+			return explanations[i][1];
+	return reason;
+}
+
+/* Prints up to `room` of the gaps that do or do not warn, and returns the room left. */
+static size_t print_gap_rows(const struct view *view, const struct unturn_gap *const *gaps,
+                             size_t count, bool warning, size_t room)
+{
+	for (size_t i = 0; i < count && room; i++) {
+		if (gaps[i]->warning != warning)
+			continue;
+		view_print(view, STYLE_PLAIN, "  %s%s", gaps[i]->path,
+		           gaps[i]->directory ? "/" : "");
+		view_print(view, warning ? STYLE_YELLOW : STYLE_DIM, "  (%s)\n",
+		           explain_gap(gaps[i]->reason));
+		room--;
+	}
+	return room;
+}
+
+void present_gaps(const struct view *view, const char *heading,
+                  const struct unturn_gap *const *gaps, size_t count, bool only_warnings)
+{
+	size_t wanted = 0;
+	for (size_t i = 0; i < count; i++)
+		wanted += gaps[i]->warning || !only_warnings;
+	if (!wanted)
+		return;
+	view_print(view, STYLE_BOLD, "%s\n", heading);
+	size_t room = print_gap_rows(view, gaps, count, true, view_rows(view, wanted));
+	print_gap_rows(view, gaps, count, false, room);
+	view_rest(view, wanted);
+}

@@ -1,0 +1,29 @@
+/* Checkpoints, sessions, changes and gaps as text. */
+#ifndef PRESENT_HISTORY_H
+#define PRESENT_HISTORY_H
+
+#include "present/units.h"
+#include "present/view.h"
+#include "unturn.h"
+
+/* A row each, under a heading for each workspace if `everywhere`. */
+void present_checkpoints(const struct view *view, const struct unturn_checkpoints *checkpoints,
+                         bool everywhere);
+void present_sessions(const struct view *view, const struct unturn_sessions *sessions,
+                      bool everywhere);
+/* Names one within a sentence: `turn 7 ("Fix the parser")`, `checkpoint 3`. */
+void present_checkpoint_name(const struct view *view, const struct unturn_checkpoint *checkpoint);
+
+/* "you", "turn 7", "uncertain", ... */
+struct phrase present_author(const struct unturn_change *change);
+/* A row each: what happened, the path, the lines, and the author if `authors`. */
+void present_changes(const struct view *view, const struct unturn_change *const *changes,
+                     size_t count, bool authors);
+/* The result of unturn_log, a row each. */
+void present_log(const struct view *view, const struct unturn_changes *log);
+
+/* The heading and a row for each gap, or only for those that warn. Nothing if there is none. */
+void present_gaps(const struct view *view, const char *heading,
+                  const struct unturn_gap *const *gaps, size_t count, bool only_warnings);
+
+#endif

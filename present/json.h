@@ -1,0 +1,46 @@
+/*
+ * Building JSON that is valid for any bytes. A json_put call that runs out of memory, or is given a
+ * value that did, frees the object and sets it to NULL, and later calls do nothing: check once, at
+ * the end.
+ */
+#ifndef PRESENT_JSON_H
+#define PRESENT_JSON_H
+
+#include <json-c/json.h>
+#include <stdbool.h>
+#include <stdint.h>
+#include <stdio.h>
+
+#include "unturn.h"
+
+/* {"schema": 1}, which every answer starts from. */
+json_object *json_answer(void);
+/* {"schema": 1, "error": {"code", "message"}}. */
+json_object *json_failure(const char *code, const char *message);
+
+/* Takes `value`. */
+void json_put(json_object **object, const char *key, json_object *value);
+void json_put_null(json_object **object, const char *key);
+void json_put_bool(json_object **object, const char *key, bool value);
+void json_put_number(json_object **object, const char *key, int64_t value);
+/* NULL gives null. What is not UTF-8 becomes U+FFFD. */
+void json_put_text(json_object **object, const char *key, const char *text);
+/* Likewise, and then KEY_base64 holds the exact bytes. */
+void json_put_bytes(json_object **object, const char *key, const char *bytes, size_t size);
+void json_put_path(json_object **object, const char *key, const char *path);
+/* The library's time as UTC, "2026-03-01T14:05:09.123Z"; null for 0. */
+void json_put_time(json_object **object, const char *key, int64_t time);
+
+/* A string, mended as by json_put_text. */
+json_object *json_text(const char *text);
+
+/*
+ * Adds to an array, failing as json_put does. The value is kept only as its text, a tenth of the
+ * memory, so it can be printed but no longer looked into.
+ */
+void json_append(json_object **array, json_object *value);
+
+/* One line, which is safe on a terminal too. Frees the object. False if memory ran out. */
+bool json_print(FILE *out, json_object *object);
+
+#endif

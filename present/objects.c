@@ -1,0 +1,282 @@
+#include "present/objects.h"
+
+const char *present_type_name(enum unturn_type type)
+{
+	if (type == UNTURN_TYPE_DIRECTORY)
+		return "directory";
+	return type == UNTURN_TYPE_SYMLINK ? "symlink" : "file";
+}
+
+static void put_lines_changed(json_object **object, uint64_t added, uint64_t deleted)
+{
+	json_put_number(object, "added", (int64_t)added);
+	json_put_number(object, "deleted", (int64_t)deleted);
+}
+
+static void put_mode(json_object **object, const char *key, uint32_t mode)
+{
+	char octal[8];
+	snprintf(octal, sizeof octal, "%04o", mode & 07777);
+	json_put_text(object, key, octal);
+}
+
+json_object *json_of_checkpoint(const struct unturn_checkpoint *checkpoint)
+{
+	json_object *object = json_object_new_object();
+	json_put_number(&object, "number", checkpoint->number);
+	json_put_number(&object, "step", checkpoint->step);
+	json_put_text(&object, "ref", checkpoint->ref);
+	json_put_text(&object, "id", checkpoint->id);
+	json_put_text(&object, "tree", checkpoint->tree);
+	json_put_time(&object, "time", checkpoint->time);
+	json_put_text(&object, "kind", unturn_kind_name(checkpoint->kind));
+	json_put_text(&object, "label", checkpoint->label);
+	json_put_text(&object, "session", checkpoint->session);
+	json_put_text(&object, "agent", checkpoint->agent);
+	json_put_path(&object, "workspace", checkpoint->workspace);
+	json_put_text(&object, "branch", checkpoint->branch);
+	json_put_text(&object, "commit", checkpoint->commit);
+	json_put_number(&object, "files_changed", (int64_t)checkpoint->files_changed);
+	put_lines_changed(&object, checkpoint->added, checkpoint->deleted);
+	json_put_bool(&object, "starts_turn", checkpoint->starts_turn);
+	json_put_bool(&object, "open", checkpoint->open);
+	json_put_bool(&object, "undone", checkpoint->undone);
+	json_put_bool(&object, "has_conversation", checkpoint->has_conversation);
+	return object;
+}
+
+static void put_checkpoint(json_object **object, const char *key,
+                           const struct unturn_checkpoint *checkpoint)
+{
+	if (checkpoint)
+		json_put(object, key, json_of_checkpoint(checkpoint));
+	else
+		json_put_null(object, key);
+}
+
+json_object *json_of_change(const struct unturn_change *change)
+{
+	const struct unturn_entry *entry = change->after ? change->after : change->before;
+	json_object *object = json_object_new_object();
+	json_put_path(&object, "path", change->path);
+	json_put_text(&object, "change", unturn_change_kind_name(change->kind));
+	if (change->from)
+		json_put_path(&object, "from", change->from);
+	if (entry)
+		json_put_text(&object, "type", present_type_name(entry->type));
+	if (change->before && change->after && change->before->mode != change->after->mode) {
+		put_mode(&object, "old_mode", change->before->mode);
+		put_mode(&object, "new_mode", change->after->mode);
+	}
+	json_put_text(&object, "author", unturn_author_name(change->author));
+	if (change->turn)
+		json_put_number(&object, "turn", change->turn);
+	if (change->session)
+		json_put_text(&object, "session", change->session);
+	put_lines_changed(&object, change->added, change->deleted);
+	json_put_bool(&object, "binary", change->binary);
+	json_put_bool(&object, "undone", change->undone);
+	if (change->checkpoint)
+		put_checkpoint(&object, "checkpoint", change->checkpoint);
+	return object;
+}
+
+static json_object *line_list(const struct unturn_hunk *hunk)
+{
+	json_object *array = json_object_new_array();
+	for (size_t i = 0; array && i < hunk->line_count; i++) {
+		const struct unturn_line *line = &hunk->lines[i];
+		json_object *object = json_object_new_object();
+		json_put_bytes(&object, "origin", &line->origin, 1);
+		json_put_bytes(&object, "text", line->text, line->size);
+		json_append(&array, object);
+	}
+	return array;
+}
+
+static json_object *json_of_hunk(const struct unturn_hunk *hunk)
+{
+	json_object *object = json_object_new_object();
+	json_put_number(&object, "old_start", (int64_t)hunk->old_start);
+	json_put_number(&object, "old_count", (int64_t)hunk->old_count);
+	json_put_number(&object, "new_start", (int64_t)hunk->new_start);
+	json_put_number(&object, "new_count", (int64_t)hunk->new_count);
+	json_put(&object, "lines", line_list(hunk));
+	return object;
+}
+
+json_object *json_of_hunks(const struct unturn_hunks *hunks)
+{
+	json_object *array = json_object_new_array();
+	for (size_t i = 0; array && i < hunks->count; i++)
+		json_append(&array, json_of_hunk(hunks->items[i]));
+	return array;
+}
+
+json_object *json_of_gaps(const struct unturn_gap *const *gaps, size_t count)
+{
+	json_object *array = json_object_new_array();
+	for (size_t i = 0; array && i < count; i++) {
+		json_object *object = json_object_new_object();
+		json_put_path(&object, "path", gaps[i]->path);
+		json_put_text(&object, "reason", gaps[i]->reason);
+		json_put_bool(&object, "directory", gaps[i]->directory);
+		json_put_bool(&object, "warning", gaps[i]->warning);
+		json_append(&array, object);
+	}
+	return array;
+}
+
+json_object *json_of_capture_answer(const struct unturn_capture *capture)
+{
+	json_object *object = json_answer();
+	put_checkpoint(&object, "checkpoint", capture->checkpoint);
+	json_put(&object, "gaps", json_of_gaps(capture->gaps, capture->gap_count));
+	return object;
+}
+
+json_object *json_of_checkpoints_answer(const struct unturn_checkpoints *checkpoints)
+{
+	json_object *object = json_answer(), *array = json_object_new_array();
+	for (size_t i = 0; array && i < checkpoints->count; i++)
+		json_append(&array, json_of_checkpoint(checkpoints->items[i]));
+	json_put(&object, "checkpoints", array);
+	return object;
+}
+
+static json_object *json_of_session(const struct unturn_session *session)
+{
+	json_object *object = json_object_new_object();
+	json_put_text(&object, "id", session->id);
+	json_put_text(&object, "command", session->command);
+	json_put_text(&object, "agent", session->agent);
+	json_put_text(&object, "outcome", session->outcome);
+	json_put_path(&object, "workspace", session->workspace);
+	json_put_time(&object, "started", session->started);
+	json_put_time(&object, "ended", session->ended);
+	json_put_number(&object, "number", session->number);
+	json_put_number(&object, "turns", (int64_t)session->turns);
+	json_put_number(&object, "files_changed", (int64_t)session->files_changed);
+	put_lines_changed(&object, session->added, session->deleted);
+	return object;
+}
+
+json_object *json_of_sessions_answer(const struct unturn_sessions *sessions)
+{
+	json_object *object = json_answer(), *array = json_object_new_array();
+	for (size_t i = 0; array && i < sessions->count; i++)
+		json_append(&array, json_of_session(sessions->items[i]));
+	json_put(&object, "sessions", array);
+	return object;
+}
+
+static json_object *json_of_entry(const struct unturn_entry *entry)
+{
+	json_object *object = json_object_new_object();
+	json_put_path(&object, "path", entry->path);
+	json_put_text(&object, "type", present_type_name(entry->type));
+	put_mode(&object, "mode", entry->mode);
+	json_put_number(&object, "uid", entry->uid);
+	json_put_number(&object, "gid", entry->gid);
+	json_put_number(&object, "size", (int64_t)entry->size);
+	json_put_text(&object, "sha256", entry->sha256);
+	return object;
+}
+
+json_object *json_of_listing_answer(const struct unturn_listing *listing)
+{
+	json_object *object = json_answer(), *array = json_object_new_array();
+	for (size_t i = 0; array && i < listing->entry_count; i++)
+		json_append(&array, json_of_entry(listing->entries[i]));
+	put_checkpoint(&object, "checkpoint", listing->checkpoint);
+	json_put(&object, "entries", array);
+	json_put(&object, "gaps", json_of_gaps(listing->gaps, listing->gap_count));
+	return object;
+}
+
+static json_object *change_list(const struct unturn_change *const *changes, size_t count)
+{
+	json_object *array = json_object_new_array();
+	for (size_t i = 0; array && i < count; i++)
+		json_append(&array, json_of_change(changes[i]));
+	return array;
+}
+
+static json_object *answer_with_changes(const struct unturn_changes *changes, json_object *list)
+{
+	json_object *object = json_answer();
+	json_put_path(&object, "workspace", changes->workspace);
+	put_checkpoint(&object, "checkpoint", changes->checkpoint);
+	json_put(&object, "changes", list);
+	put_lines_changed(&object, changes->added, changes->deleted);
+	json_put(&object, "gaps", json_of_gaps(changes->gaps, changes->gap_count));
+	return object;
+}
+
+json_object *json_of_changes_answer(const struct unturn_changes *changes)
+{
+	return answer_with_changes(changes, change_list(changes->items, changes->count));
+}
+
+static json_object *change_with_hunks(struct unturn *unturn, const struct unturn_change *change,
+                                      size_t context_lines, struct unturn_error *err)
+{
+	const struct unturn_hunks *hunks;
+	if (unturn_hunks(unturn, change, context_lines, &hunks, err))
+		return NULL;
+	json_object *object = json_of_change(change);
+	json_put(&object, "hunks", json_of_hunks(hunks));
+	unturn_free(hunks);
+	return object;
+}
+
+json_object *json_of_diff_answer(struct unturn *unturn, const struct unturn_changes *changes,
+                                 size_t context_lines, struct unturn_error *err)
+{
+	json_object *array = json_object_new_array();
+	for (size_t i = 0; array && i < changes->count; i++)
+		json_append(&array,
+		            change_with_hunks(unturn, changes->items[i], context_lines, err));
+	return answer_with_changes(changes, array);
+}
+
+static json_object *remark_list(const struct unturn_remarks *remarks)
+{
+	json_object *array = json_object_new_array();
+	for (size_t i = 0; array && i < remarks->count; i++) {
+		json_object *object = json_object_new_object();
+		json_put_path(&object, "path", remarks->items[i]->path);
+		json_put_text(&object, "reason", remarks->items[i]->reason);
+		json_put_text(&object, "message", remarks->items[i]->message);
+		json_append(&array, object);
+	}
+	return array;
+}
+
+static json_object *note_list(const struct unturn_report *report)
+{
+	json_object *array = json_object_new_array();
+	for (size_t i = 0; array && i < report->note_count; i++)
+		json_append(&array, json_text(report->notes[i]));
+	return array;
+}
+
+json_object *json_of_report_answer(const struct unturn_report *report)
+{
+	json_object *object = json_answer();
+	json_put_path(&object, "workspace", report->workspace);
+	put_checkpoint(&object, "target", report->target);
+	json_put(&object, "changes", change_list(report->changes, report->change_count));
+	json_put(&object, "kept", remark_list(report->kept));
+	json_put(&object, "conflicts", remark_list(report->conflicts));
+	json_put(&object, "unprotected", remark_list(report->unprotected));
+	json_put(&object, "left", remark_list(report->left));
+	json_put(&object, "notes", note_list(report));
+	if (report->safety)
+		json_put_number(&object, "safety", report->safety);
+	else
+		json_put_null(&object, "safety");
+	json_put_text(&object, "reverse", report->reverse);
+	json_put_text(&object, "plan", report->plan);
+	return object;
+}

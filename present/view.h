@@ -1,0 +1,40 @@
+/* Where text for people goes. (struct view){.file = f} gives plain, escaped, complete text. */
+#ifndef PRESENT_VIEW_H
+#define PRESENT_VIEW_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdio.h>
+
+struct view {
+	FILE *file;
+	bool color;
+	bool raw;       /* a program reads it: patches and contents keep their exact bytes */
+	size_t columns; /* 0 when unknown */
+	size_t rows;    /* the most paths in one list before "and N more"; 0: all */
+};
+
+enum style {
+	STYLE_PLAIN,
+	STYLE_BOLD,
+	STYLE_DIM,
+	STYLE_RED,
+	STYLE_GREEN,
+	STYLE_YELLOW,
+	STYLE_CYAN,
+};
+
+/* Sets the style of what follows, if the view has colour. */
+void view_style(const struct view *view, enum style style);
+/*
+ * printf in one style. The result is escaped whole, so users' text may be among the arguments;
+ * only the newlines at the format's end stay newlines.
+ */
+void view_print(const struct view *view, enum style style, const char *format, ...)
+	__attribute__((format(printf, 3, 4)));
+/* How many rows of a list of `count` to show. */
+size_t view_rows(const struct view *view, size_t count);
+/* Says how many rows that left out, if any. */
+void view_rest(const struct view *view, size_t count);
+
+#endif
