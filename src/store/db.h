@@ -26,7 +26,10 @@ enum db_mode {
 
 /* A writer holds up every workspace: do slow work before it. Transactions do not nest. */
 int db_begin(struct db *db, enum db_mode mode, struct unturn_error *err);
-/* Commits when `rc` is 0, else rolls back. Returns `rc` or the commit's failure. */
+/*
+ * Commits when `rc` is 0, else rolls back. Returns `rc` or the commit's failure. When only the sync
+ * of a DB_DURABLE commit fails, the changes are visible all the same.
+ */
 int db_end(struct db *db, int rc, struct unturn_error *err);
 
 /* Runs one statement to its end. Outside a transaction it counts as DB_WRITE. */

@@ -23,8 +23,17 @@ int reader_get(struct reader *reader, const struct oid *id, struct buf *out,
 typedef int (*object_sink_fn)(void *context, struct span piece, struct unturn_error *err);
 
 /* Passes the object on in checked pieces, in constant memory. A late failure voids what came
- * before. */
+ * before. The sink must be done with a piece before it uses the same reader. */
 int reader_stream(struct reader *reader, const struct oid *id, object_sink_fn sink, void *context,
                   struct unturn_error *err);
+
+/*
+ * For collection. Replaces the contents of `out` with an object's checked chunk list (see chunk.h),
+ * or empties it when the object is stored whole.
+ */
+int reader_chunks(struct reader *reader, const struct oid *id, struct buf *out,
+                  struct unturn_error *err);
+/* Closes packs and drops cached blocks, so that what is read next comes from the disk. */
+void reader_reset(struct reader *reader);
 
 #endif

@@ -39,7 +39,10 @@ void store_unlock_workspace(struct store *store, int64_t workspace);
  * repair, forgetting). What a cache remembers as stored holds within one epoch only.
  */
 int store_epoch(struct store *store, int64_t *epoch, struct unturn_error *err);
+int store_new_epoch(struct store *store, struct unturn_error *err);
 
+/* The bytes in packs and catalog, found without looking at the disk. */
+int store_size(struct store *store, uint64_t *bytes, struct unturn_error *err);
 /* How many more bytes fit under a cap of `max_bytes` (0: none) and above the free-disk floor. */
 int store_room(struct store *store, uint64_t max_bytes, uint64_t *room, struct unturn_error *err);
 

@@ -1,0 +1,155 @@
+#include "store/block.h"
+
+#include <endian.h>
+#include <errno.h>
+#include <string.h>
+#include <zstd_errors.h>
+
+#include "store/chunk.h"
+
+enum {
+	CHECKSUM_SIZE = 8,
+	/* The checksum covers all of the head after itself, and the table. */
+	CHECKED_FROM = BLOCK_MAGIC_SIZE + CHECKSUM_SIZE,
+	TABLE_LIMIT = 1 << 20,
+	FULL_TABLE = 64 << 10,
+	FULL_FILE_BLOCK = 256 << 10,
+	/* Trees are read a few at a time, and being mostly hashes they gain little from company. */
+	FULL_TREE_BLOCK = 32 << 10,
+	ZSTD_LEVEL = 1,
+};
+
+bool record_is_sound(const struct oid *id, bool is_list, struct span bytes)
+{
+	if (is_list)
+		return chunk_list_is_sound(id, bytes);
+	struct oid actual = oid_of(bytes);
+	return oid_equal(&actual, id);
+}
+
+bool block_add(struct block_draft *draft, const struct oid *id, bool is_list, struct span bytes)
+{
+	struct buf *plain = &draft->plain;
+	if (plain->data && bytes.data == plain->data + plain->size)
+		buf_resize(plain, plain->size + bytes.size);
+	else
+		buf_add(plain, bytes.data, bytes.size);
+	buf_add(&draft->table, id->bytes, OID_SIZE);
+	buf_add_varint(&draft->table, (uint64_t)bytes.size << 1 | is_list);
+	return !plain->failed && !draft->table.failed;
+}
+
+bool block_is_full(const struct block_draft *draft, enum object_kind kind)
+{
+	return draft->table.size >= FULL_TABLE ||
+	       draft->plain.size >= (kind == OBJECT_TREE ? FULL_TREE_BLOCK : FULL_FILE_BLOCK);
+}
+
+static struct oid checksum_of(const struct block_head *head, const uint8_t *block)
+{
+	return oid_of((struct span){block + CHECKED_FROM,
+	                            BLOCK_HEAD_SIZE - CHECKED_FROM + head->table_size});
+}
+
+static void write_head(const struct block_head *head, uint8_t *block)
+{
+	uint32_t fields[] = {htole32(head->kind), htole32(head->table_size),
+	                     htole32(head->packed_size), htole32(head->plain_size)};
+	memcpy(block + CHECKED_FROM, fields, sizeof fields);
+	struct oid checksum = checksum_of(head, block);
+	memcpy(block + BLOCK_MAGIC_SIZE, checksum.bytes, CHECKSUM_SIZE);
+}
+
+int block_encode(struct block_draft *draft, enum object_kind kind, ZSTD_CCtx **zstd,
+                 struct buf *out, struct unturn_error *err)
+{
+	if (draft->plain.size > BLOCK_PLAIN_LIMIT)
+		return fail(err, UNTURN_LIMIT, "a file is too large to store; exclude it");
+	uint8_t blank[BLOCK_HEAD_SIZE] = BLOCK_MAGIC;
+	buf_resize(out, 0);
+	buf_add(out, blank, sizeof blank);
+	buf_add(out, draft->table.data, draft->table.size);
+	size_t bound = ZSTD_compressBound(draft->plain.size);
+	uint8_t *room = buf_reserve(out, bound);
+	if (!room || (!*zstd && !(*zstd = ZSTD_createCCtx())))
+		return fail_memory(err);
+	size_t packed = ZSTD_compressCCtx(*zstd, room, bound, buf_text(&draft->plain),
+	                                  draft->plain.size, ZSTD_LEVEL);
+	if (ZSTD_isError(packed)) /* the room is enough for any input, so only memory can lack */
+		return fail_memory(err);
+	buf_resize(out, out->size + packed);
+	struct block_head head = {kind, (uint32_t)draft->table.size, (uint32_t)packed,
+	                          (uint32_t)draft->plain.size};
+	write_head(&head, out->data);
+	buf_resize(&draft->table, 0);
+	buf_resize(&draft->plain, 0);
+	return 0;
+}
+
+void block_draft_release(struct block_draft *draft)
+{
+	buf_release(&draft->table);
+	buf_release(&draft->plain);
+}
+
+bool block_read_head(struct block_head *head, const uint8_t *bytes)
+{
+	uint32_t fields[4];
+	memcpy(fields, bytes + CHECKED_FROM, sizeof fields);
+	*head = (struct block_head){fields[0] ? OBJECT_TREE : OBJECT_FILE, le32toh(fields[1]),
+	                            le32toh(fields[2]), le32toh(fields[3])};
+	return memcmp(bytes, BLOCK_MAGIC, BLOCK_MAGIC_SIZE) == 0 &&
+	       head->table_size <= TABLE_LIMIT && head->plain_size <= BLOCK_PLAIN_LIMIT &&
+	       head->packed_size <= ZSTD_compressBound(head->plain_size);
+}
+
+size_t block_size(const struct block_head *head)
+{
+	return (size_t)BLOCK_HEAD_SIZE + head->table_size + head->packed_size;
+}
+
+bool block_table_is_sound(const struct block_head *head, const uint8_t *block)
+{
+	struct oid checksum = checksum_of(head, block);
+	if (memcmp(block + BLOCK_MAGIC_SIZE, checksum.bytes, CHECKSUM_SIZE) != 0)
+		return false;
+	struct cursor table = {.rest = {block + BLOCK_HEAD_SIZE, head->table_size}};
+	uint64_t total = 0;
+	for (struct record record = {0}; block_next_record(&table, &record);)
+		total += record.size;
+	return !table.failed && total == head->plain_size;
+}
+
+bool block_next_record(struct cursor *table, struct record *record)
+{
+	if (!table->rest.size)
+		return false;
+	const uint8_t *id = cursor_take(table, OID_SIZE);
+	uint64_t field = cursor_varint(table);
+	table->failed |= field >> 1 > BLOCK_PLAIN_LIMIT;
+	if (!id || table->failed)
+		return false;
+	memcpy(record->id.bytes, id, OID_SIZE);
+	record->start += record->size;
+	record->size = (uint32_t)(field >> 1);
+	record->is_list = field & 1;
+	return true;
+}
+
+int block_unpack(const struct block_head *head, const uint8_t *packed, ZSTD_DCtx **zstd,
+                 struct buf *plain)
+{
+	if (plain->failed)
+		buf_release(plain);
+	buf_resize(plain, 0);
+	uint8_t *room = buf_reserve(plain, head->plain_size);
+	if (!room || (!*zstd && !(*zstd = ZSTD_createDCtx())))
+		return -ENOMEM;
+	size_t size = ZSTD_decompressDCtx(*zstd, room, head->plain_size, packed, head->packed_size);
+	if (ZSTD_getErrorCode(size) == ZSTD_error_memory_allocation)
+		return -ENOMEM;
+	if (size != head->plain_size)
+		return -EBADMSG;
+	buf_resize(plain, size);
+	return 0;
+}

@@ -1,0 +1,181 @@
+#include "store/connection.h"
+
+#include "os/file.h"
+
+enum {
+	BUSY_LIMIT_MS = 60 * 1000,
+	/*
+	 * The log outlives its process, which saves each command the three syncs of folding it in.
+	 * But the first process to open the catalog reads the whole log, so it has to stay short.
+	 */
+	LOG_PAGES_LEFT_BEHIND = 256,
+};
+
+static int fail_io(struct db *db, int result, struct unturn_error *err)
+{
+	const char *path = buf_text(&db->path);
+	int number = sqlite3_system_errno(db->sqlite);
+	if ((result & 0xff) == SQLITE_CANTOPEN)
+		return fail_os(err, number ? -number : -EACCES, "open the catalog", path);
+	return fail_os(err, number ? -number : -EIO, "use the catalog", path);
+}
+
+int db_fail(struct db *db, int result, struct unturn_error *err)
+{
+	const char *path = buf_text(&db->path);
+	switch (result == SQLITE_IOERR_NOMEM ? SQLITE_NOMEM : result & 0xff) {
+	case SQLITE_NOMEM:
+		return fail_memory(err);
+	case SQLITE_FULL:
+		return fail_os(err, -ENOSPC, "write the catalog", path);
+	case SQLITE_READONLY:
+	case SQLITE_PERM:
+		return fail_os(err, -EACCES, "write the catalog", path);
+	case SQLITE_CANTOPEN:
+	case SQLITE_IOERR:
+		return fail_io(db, result, err);
+	case SQLITE_BUSY:
+	case SQLITE_PROTOCOL:
+		return fail(
+			err, UNTURN_BUSY,
+			"another process keeps the catalog %s locked; try again when it is done",
+			path);
+	case SQLITE_TOOBIG:
+		return fail(err, UNTURN_LIMIT, "a value is too large for the catalog %s", path);
+	default:
+		return fail(err, UNTURN_DAMAGED,
+		            "the catalog %s is damaged (%s); run `unturn store repair`", path,
+		            sqlite3_errmsg(db->sqlite));
+	}
+}
+
+int db_script(struct db *db, const char *sql, struct unturn_error *err)
+{
+	int result = sqlite3_exec(db->sqlite, sql, NULL, NULL, NULL);
+	return result ? db_fail(db, result, err) : 0;
+}
+
+/* SQLite's own handler backs off to 100 ms, far longer than any ordinary transaction. */
+static int wait_a_moment(void *context, int attempts)
+{
+	(void)context;
+	if (attempts >= BUSY_LIMIT_MS)
+		return 0;
+	sqlite3_sleep(1);
+	return 1;
+}
+
+static int note_log_size(void *context, sqlite3 *sqlite, const char *name, int pages)
+{
+	(void)sqlite, (void)name;
+	((struct db *)context)->log_pages = pages;
+	return SQLITE_OK;
+}
+
+static int open_sqlite(struct db *db, struct unturn_error *err)
+{
+	int flags = SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX;
+	int result = sqlite3_open_v2(buf_text(&db->path), &db->sqlite, flags, NULL);
+	if (result)
+		return db_fail(db, result, err);
+	sqlite3_extended_result_codes(db->sqlite, 1);
+	sqlite3_db_config(db->sqlite, SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, 1, NULL);
+	sqlite3_busy_handler(db->sqlite, wait_a_moment, NULL);
+	sqlite3_wal_hook(db->sqlite, note_log_size, db);
+	/* NORMAL keeps the catalog whole through a power cut; db_sync makes commits last. */
+	return db_script(db, "PRAGMA synchronous = NORMAL; PRAGMA temp_store = MEMORY", err);
+}
+
+int db_open(struct db **out, const char *path, struct unturn_error *err)
+{
+	*out = NULL;
+	struct db *db = calloc(1, sizeof *db);
+	if (!db)
+		return fail_memory(err);
+	db->log_fd = -1;
+	buf_add_text(&db->path, path);
+	int rc = db->path.failed ? fail_memory(err) : open_sqlite(db, err);
+	if (rc)
+		db_close(db);
+	else
+		*out = db;
+	return rc;
+}
+
+void db_close(struct db *db)
+{
+	if (!db)
+		return;
+	for (size_t i = 0; i < db->statements.count; i++)
+		sqlite3_finalize(db->statements.items[i].statement);
+	db_trim_log(db, LOG_PAGES_LEFT_BEHIND);
+	sqlite3_close(db->sqlite);
+	os_close(&db->log_fd);
+	vec_release(&db->statements);
+	buf_release(&db->path);
+	free(db);
+}
+
+bool db_is_idle(struct db *db)
+{
+	return sqlite3_get_autocommit(db->sqlite) &&
+	       sqlite3_txn_state(db->sqlite, NULL) == SQLITE_TXN_NONE;
+}
+
+bool db_may_be_stale(struct db *db)
+{
+	return !db_is_idle(db) && sqlite3_txn_state(db->sqlite, NULL) != SQLITE_TXN_WRITE;
+}
+
+bool db_has_moved(struct db *db)
+{
+	int moved = 0;
+	sqlite3_file_control(db->sqlite, "main", SQLITE_FCNTL_HAS_MOVED, &moved);
+	return moved;
+}
+
+/*
+ * SQLite's FULL setting would sync the folder as well, once in every process, and hold the write
+ * lock meanwhile. It syncs the folder anyway whenever it starts a log. A second descriptor is safe
+ * because SQLite keeps no locks on this file.
+ */
+int db_sync(struct db *db, struct unturn_error *err)
+{
+	const char *log = sqlite3_filename_wal(sqlite3_db_filename(db->sqlite, "main"));
+	if (db->log_fd < 0)
+		db->log_fd = os_open(AT_FDCWD, log, O_RDONLY, 0);
+	int rc = db->log_fd < 0 ? db->log_fd : os_sync_data(db->log_fd);
+	return rc ? fail_os(err, rc, "sync", log) : 0;
+}
+
+static int fold_log(struct db *db)
+{
+	int result = sqlite3_wal_checkpoint_v2(db->sqlite, "main", SQLITE_CHECKPOINT_TRUNCATE, NULL,
+	                                       NULL);
+	if (!result)
+		db->log_pages = 0;
+	return result;
+}
+
+int db_empty_log(struct db *db, struct unturn_error *err)
+{
+	/* Waiting inside the checkpoint would hold the write lock, and every capture with it. */
+	sqlite3_busy_handler(db->sqlite, NULL, NULL);
+	int result = fold_log(db);
+	for (int waited = 0; (result & 0xff) == SQLITE_BUSY && waited < BUSY_LIMIT_MS;
+	     waited += 5) {
+		sqlite3_sleep(5);
+		result = fold_log(db);
+	}
+	sqlite3_busy_handler(db->sqlite, wait_a_moment, NULL);
+	return result ? db_fail(db, result, err) : 0;
+}
+
+void db_trim_log(struct db *db, int pages)
+{
+	if (db->log_pages <= pages)
+		return;
+	sqlite3_busy_handler(db->sqlite, NULL, NULL);
+	fold_log(db); /* on failure the log stays as it is, for the next writer to try */
+	sqlite3_busy_handler(db->sqlite, wait_a_moment, NULL);
+}

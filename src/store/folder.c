@@ -1,0 +1,288 @@
+/* Opening the store's folder, and making it the first time. */
+#include "store/folder.h"
+
+#include <stdio.h>
+#include <string.h>
+
+#include "base/path.h"
+#include "os/file.h"
+#include "store/connection.h"
+#include "store/reader.h"
+
+#define FORMAT_VERSION 1
+#define MARKER_PREFIX "unturn store "
+#define MARKER_TEXT MARKER_PREFIX "1\n"
+
+static const char store_schema[] =
+	"PRAGMA user_version = 1;"
+	"CREATE TABLE state(epoch INTEGER NOT NULL, pruned_at INTEGER NOT NULL,"
+	" pruned_size INTEGER NOT NULL);"
+	/* Random, so that a cache cannot mistake a new catalog for the one that it knew. */
+	"INSERT INTO state VALUES(1 + (random() & 0xffffffffffff),"
+	" strftime('%s', 'now') * 1000000000, 0);"
+	"CREATE TABLE packs(id INTEGER PRIMARY KEY AUTOINCREMENT, length INTEGER NOT NULL,"
+	" sealed INTEGER NOT NULL);"
+	"CREATE TABLE objects(id BLOB PRIMARY KEY, pack INTEGER NOT NULL, block INTEGER NOT NULL,"
+	" start INTEGER NOT NULL, size INTEGER NOT NULL, is_list INTEGER NOT NULL,"
+	" damaged INTEGER NOT NULL) WITHOUT ROWID;";
+
+int store_fail(const struct store *store, int negative_errno, const char *operation,
+               const char *name, struct unturn_error *err)
+{
+	char path[UNTURN_MESSAGE_SIZE];
+	snprintf(path, sizeof path, "%s/%s", store->path, name);
+	return fail_os(err, negative_errno, operation, path);
+}
+
+static int fail_newer(const struct store *store, int64_t version, struct unturn_error *err)
+{
+	return fail(err, UNTURN_NEWER_STORE,
+	            "the store %s has the newer format %lld, and this unturn knows format %d; "
+	            "upgrade unturn, or set UNTURN_HOME to another folder",
+	            store->path, (long long)version, FORMAT_VERSION);
+}
+
+/* Opens `name` in `*dir`, making it if need be, and replaces `*dir` with it. */
+static int descend(int *dir, const char *name)
+{
+	int rc = os_mkdir(*dir, name, 0700);
+	if (!rc) {
+		/* A store is lost with any folder above it whose name was not yet on the disk. */
+		int parent = os_open(*dir, ".", O_RDONLY, 0);
+		rc = parent >= 0 ? os_sync(parent) : parent == -EACCES ? 0 : parent;
+		os_close(&parent);
+	}
+	int child = os_open(*dir, name, O_PATH | O_DIRECTORY, 0);
+	os_close(dir);
+	*dir = child;
+	if (child >= 0)
+		return rc == -EIO || rc == -ENOSPC ? rc : 0;
+	return rc && rc != -EEXIST ? rc : child;
+}
+
+static int make_folders(struct arena *arena, const char *home)
+{
+	char *names = arena_text(arena, home), *rest = NULL;
+	if (!names)
+		return -ENOMEM;
+	int dir = os_open(AT_FDCWD, "/", O_PATH | O_DIRECTORY, 0);
+	int rc = dir < 0 ? dir : 0;
+	for (char *name = strtok_r(names, "/", &rest); name && !rc;
+	     name = strtok_r(NULL, "/", &rest))
+		rc = descend(&dir, name);
+	os_close(&dir);
+	return rc;
+}
+
+static int open_directory(struct store *store, const char *home, struct unturn_error *err)
+{
+	int rc = os_real_path(&store->arena, home, &store->path);
+	if (rc == -ENOENT) {
+		rc = make_folders(&store->arena, home);
+		if (rc)
+			return fail_os(err, rc, "create the store", home);
+		rc = os_real_path(&store->arena, home, &store->path);
+	}
+	if (!rc)
+		rc = store->dir = os_open_dir(AT_FDCWD, store->path);
+	return rc < 0 ? fail_os(err, rc, "open the store", home) : 0;
+}
+
+static int open_marker(struct store *store, struct unturn_error *err)
+{
+	int fd = os_open(store->dir, STORE_MARKER, O_RDWR | O_CREAT | O_NOFOLLOW, 0600);
+	if (fd == -EACCES || fd == -EROFS || fd == -EPERM) {
+		store->unwritable = fd;
+		fd = os_open(store->dir, STORE_MARKER, O_RDONLY | O_NOFOLLOW, 0);
+		if (fd == -ENOENT)
+			return fail_os(err, store->unwritable, "create the store in", store->path);
+	}
+	store->marker = fd;
+	return fd < 0 ? store_fail(store, fd, "open", STORE_MARKER, err) : 0;
+}
+
+/* `*made` is false for an empty marker, and for the zeros that a power cut can leave in it. */
+static int read_marker(struct store *store, bool *made, struct unturn_error *err)
+{
+	char text[64] = {0};
+	ssize_t size = os_read_at(store->marker, text, sizeof text - 1, 0);
+	if (size < 0)
+		return store_fail(store, (int)size, "read", STORE_MARKER, err);
+	*made = strcmp(text, MARKER_TEXT) == 0;
+	if (strncmp(text, MARKER_TEXT, strlen(text)) == 0)
+		return 0;
+	size_t prefix = strlen(MARKER_PREFIX);
+	long long version =
+		strncmp(text, MARKER_PREFIX, prefix) ? 0 : strtoll(text + prefix, NULL, 10);
+	if (version > FORMAT_VERSION)
+		return fail_newer(store, version, err);
+	return fail(err, UNTURN_DAMAGED,
+	            "%s/" STORE_MARKER " does not name a store format; delete that file, and it "
+	            "is written again",
+	            store->path);
+}
+
+static int read_version(struct store *store, struct db *db, int64_t *version,
+                        struct unturn_error *err)
+{
+	int rc = db_number(db, version, err, "PRAGMA user_version", "");
+	return !rc && *version > FORMAT_VERSION ? fail_newer(store, *version, err) : rc;
+}
+
+static int add_tables(struct store *store, struct db *db, struct unturn_error *err)
+{
+	int rc = db_script(db,
+	                   "PRAGMA page_size = 4096; PRAGMA auto_vacuum = INCREMENTAL;"
+	                   "PRAGMA journal_mode = WAL",
+	                   err);
+	if (rc || (rc = db_begin(db, DB_DURABLE, err)))
+		return rc;
+	rc = db_script(db, store_schema, err);
+	if (!rc)
+		rc = db_script(db, store->schema, err);
+	return db_end(db, rc, err);
+}
+
+int store_make_catalog(struct store *store, const char *name, struct db **out,
+                       struct unturn_error *err)
+{
+	const char *path = path_join(&store->arena, store->path, name);
+	if (!path)
+		return fail_memory(err);
+	/* SQLite would make it readable by all. Its side files take this one's mode. */
+	int fd = os_open(store->dir, name, O_WRONLY | O_CREAT | O_EXCL, 0600);
+	if (fd < 0 && fd != -EEXIST)
+		return fail_os(err, fd, "create", path);
+	os_close(&fd);
+	int64_t version = 0;
+	int rc = db_open(out, path, err);
+	if (!rc)
+		rc = read_version(store, *out, &version, err);
+	return rc || version ? rc : add_tables(store, *out, err);
+}
+
+static int find_other_entry(void *context, const char *name, unsigned char type)
+{
+	(void)context, (void)type;
+	return strcmp(name, STORE_MARKER) != 0;
+}
+
+/* A folder that holds other things keeps its mode; the store's own files are owner-only anyway. */
+static void close_to_others(struct store *store)
+{
+	int dir = os_open_dir(store->dir, ".");
+	if (dir >= 0 && !os_list(dir, find_other_entry, NULL))
+		os_fchmod(dir, 0700);
+	os_close(&dir);
+}
+
+/* The marker's text comes last and after a sync: whoever reads it may count on all the rest. */
+static int fill_folder(struct store *store, struct unturn_error *err)
+{
+	close_to_others(store);
+	int rc = store_make_catalog(store, STORE_CATALOG, &store->db, err);
+	if (rc)
+		return rc;
+	rc = os_sync(store->dir);
+	if (!rc)
+		rc = os_write_at(store->marker, MARKER_TEXT, strlen(MARKER_TEXT), 0);
+	if (!rc)
+		rc = os_sync_data(store->marker);
+	return rc ? fail_os(err, rc, "create the store in", store->path) : 0;
+}
+
+static int make_store(struct store *store, struct unturn_error *err)
+{
+	int rc = store_lock_byte(store, store->marker, OS_LOCK_EXCLUSIVE, LOCK_CREATION, true, err);
+	if (rc)
+		return rc;
+	bool made = false;
+	rc = read_marker(store, &made, err);
+	if (!rc && !made)
+		rc = fill_folder(store, err);
+	os_lock_range(store->marker, OS_UNLOCK, LOCK_CREATION, 1, false);
+	return rc;
+}
+
+int store_open_folder(struct store **out, const char *home, const char *schema,
+                      struct unturn_error *err)
+{
+	*out = NULL;
+	struct store *store = malloc(sizeof *store);
+	if (!store)
+		return fail_memory(err);
+	*store = (struct store){
+		.schema = schema, .dir = -1, .marker = -1, .mutex = PTHREAD_MUTEX_INITIALIZER};
+	bool made = false;
+	int rc = open_directory(store, home, err);
+	if (!rc)
+		rc = open_marker(store, err);
+	if (!rc)
+		rc = read_marker(store, &made, err);
+	if (!rc && !made)
+		rc = make_store(store, err);
+	if (!rc)
+		rc = reader_open(&store->reader, store, err);
+	if (rc)
+		store_close(store);
+	else
+		*out = store;
+	return rc;
+}
+
+/* Starting afresh without a word would hide the loss, and let writers overwrite the packs. */
+static int fail_lost(const char *path, struct unturn_error *err)
+{
+	error_clear(err);
+	return fail(err, UNTURN_DAMAGED,
+	            "the catalog %s is missing or empty; run `unturn store repair`", path);
+}
+
+int store_open_catalog(struct store *store, struct unturn_error *err)
+{
+	const char *path = path_join(&store->arena, store->path, STORE_CATALOG);
+	if (!path)
+		return fail_memory(err);
+	int64_t version = 0;
+	int rc = store->db ? 0 : db_open(&store->db, path, err);
+	struct stat info;
+	if (rc && os_lstat(store->dir, STORE_CATALOG, &info) == -ENOENT)
+		return fail_lost(path, err);
+	if (!rc)
+		rc = read_version(store, store->db, &version, err);
+	return rc || version == FORMAT_VERSION ? rc : fail_lost(path, err);
+}
+
+void store_close_catalog(struct store *store)
+{
+	db_close(store->second_db);
+	db_close(store->db);
+	store->db = store->second_db = NULL;
+}
+
+int store_open(struct store **out, const char *home, const char *schema, struct unturn_error *err)
+{
+	int rc = store_open_folder(out, home, schema, err);
+	if (!rc && (rc = store_open_catalog(*out, err))) {
+		store_close(*out);
+		*out = NULL;
+	}
+	return rc;
+}
+
+void store_close(struct store *store)
+{
+	if (!store)
+		return;
+	struct unturn_error ignored = {0}; /* the damage is found again by the next to read it */
+	if (store->db)
+		index_record_damage(store, &ignored);
+	reader_close(store->reader);
+	store_close_catalog(store);
+	os_close(&store->marker);
+	os_close(&store->dir);
+	vec_release(&store->damage);
+	pthread_mutex_destroy(&store->mutex);
+	arena_release(&store->arena);
+	free(store);
+}

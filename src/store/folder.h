@@ -1,0 +1,58 @@
+/* What the files of this folder share: the handle, the names on disk and the lock file's layout. */
+#ifndef STORE_FOLDER_H
+#define STORE_FOLDER_H
+
+#include <pthread.h>
+
+#include "os/lock.h"
+#include "store/index.h"
+#include "store/store.h"
+
+/* Holds the format's version, and is what every lock is taken on. Empty until the store is made. */
+#define STORE_MARKER "unturn.store"
+#define STORE_CATALOG "unturn.db"
+#define STORE_PACKS "packs"
+
+/* Bytes of the marker. Wait for them in this order, leaving out any. */
+#define LOCK_CREATION UINT64_C(0)
+#define LOCK_UPKEEP UINT64_C(1)
+#define LOCK_WORKSPACES (UINT64_C(1) << 40)
+#define LOCK_PIN UINT64_C(2)
+#define LOCK_PACKS (UINT64_C(2) << 40)
+
+struct store {
+	struct arena arena;
+	char *path;
+	const char *schema;
+	int dir, marker;
+	int unwritable; /* the negative errno that keeps this handle to reading, or 0 */
+	unsigned pins;
+	struct reader *reader;
+
+	pthread_mutex_t mutex; /* lets readers and a writer's workers share what follows */
+	struct db *db;
+	struct db *second_db; /* opened when `db` is tied to an old view */
+	damage_list damage;   /* found while the catalog could not be written */
+};
+
+/* The two halves of store_open. `schema` must outlive the handle. */
+int store_open_folder(struct store **out, const char *home, const char *schema,
+                      struct unturn_error *err);
+int store_open_catalog(struct store *store, struct unturn_error *err);
+void store_close_catalog(struct store *store);
+/* Opens the catalog called `name` in the store, first giving it its tables if it has none. */
+int store_make_catalog(struct store *store, const char *name, struct db **out,
+                       struct unturn_error *err);
+
+/* A connection that sees every commit so far, whatever transaction the handle's owner has open. */
+int store_fresh_db(struct store *store, struct db **out, struct unturn_error *err);
+
+/* Takes or releases one byte of the marker through `fd`. Gives UNTURN_BUSY only without `wait`. */
+int store_lock_byte(struct store *store, int fd, enum os_lock_mode mode, uint64_t byte, bool wait,
+                    struct unturn_error *err);
+
+/* fail_os for a file in the store. */
+int store_fail(const struct store *store, int negative_errno, const char *operation,
+               const char *name, struct unturn_error *err);
+
+#endif

@@ -1,0 +1,272 @@
+#include "store/pack.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+#include <string.h>
+
+#include "base/path.h"
+#include "os/disk.h"
+#include "os/file.h"
+#include "store/folder.h"
+
+enum {
+	WRITE_BEHIND_STEP = 4 << 20,
+	/* Older packs are synced and closed; by then their write-behind has long finished. */
+	OPEN_PACK_LIMIT = 8,
+};
+
+struct pack_name pack_name(int64_t id)
+{
+	struct pack_name name;
+	snprintf(name.text, sizeof name.text, STORE_PACKS "/%08" PRId64 ".utpack", id);
+	return name;
+}
+
+int pack_read(int fd, void *data, size_t size, uint64_t offset)
+{
+	ssize_t got = offset > INT64_MAX / 2 ? 0 : os_read_at(fd, data, size, offset);
+	if (got < 0)
+		return (int)got;
+	return (size_t)got == size ? 0 : -EBADMSG;
+}
+
+static int collect_id(void *context, const char *name, unsigned char type)
+{
+	(void)type;
+	int64_t id = strtoll(name, NULL, 10);
+	struct pack_name expected = pack_name(id);
+	if (id <= 0 || id > UINT32_MAX || strcmp(name, path_name(expected.text)) != 0)
+		return 0;
+	return vec_push((pack_ids *)context, id) ? 0 : -ENOMEM;
+}
+
+static int compare_pack_ids(const void *a, const void *b)
+{
+	int64_t left = *(const int64_t *)a, right = *(const int64_t *)b;
+	return (left > right) - (left < right);
+}
+
+int pack_list(struct store *store, pack_ids *out, struct unturn_error *err)
+{
+	int dir = os_open(store->dir, STORE_PACKS, O_RDONLY | O_DIRECTORY, 0);
+	int rc = dir < 0 ? dir : os_list(dir, collect_id, out);
+	os_close(&dir);
+	vec_sort(out, compare_pack_ids);
+	return rc && rc != -ENOENT ? store_fail(store, rc, "list", STORE_PACKS, err) : 0;
+}
+
+static int fail_pack(struct appender *appender, int negative_errno, const char *operation,
+                     int64_t id, struct unturn_error *err)
+{
+	struct pack_name name = pack_name(id);
+	return store_fail(appender->store, negative_errno, operation, name.text, err);
+}
+
+static int create_pack_file(struct store *store, const char *name)
+{
+	int rc = os_mkdir(store->dir, STORE_PACKS, 0700);
+	if (rc && rc != -EEXIST)
+		return rc;
+	return os_open(store->dir, name, O_WRONLY | O_CREAT | O_NOFOLLOW, 0600);
+}
+
+/* Opens a locked pack at its committed length. `pack->fd` stays negative if it is unfit. */
+static int open_pack(struct store *store, struct held_pack *pack)
+{
+	struct pack_name name = pack_name(pack->id);
+	pack->fd = pack->committed ? os_open(store->dir, name.text, O_WRONLY | O_NOFOLLOW, 0)
+	                           : create_pack_file(store, name.text);
+	if (pack->fd < 0)
+		return pack->committed && pack->fd == -ENOENT ? 0 : pack->fd;
+	struct stat info = {0};
+	int rc = os_fstat(pack->fd, &info);
+	/* Anything past the committed length was left by a writer that died. */
+	if (!rc && (uint64_t)info.st_size > pack->committed)
+		rc = os_truncate(pack->fd, pack->committed);
+	if (!rc && !pack->committed)
+		rc = os_write_at(pack->fd, PACK_MAGIC, PACK_HEAD_SIZE, 0);
+	if (rc || (uint64_t)info.st_size < pack->committed)
+		os_close(&pack->fd);
+	pack->length = pack->written_behind = pack->committed ? pack->committed : PACK_HEAD_SIZE;
+	return rc;
+}
+
+static bool holds(const struct appender *appender, int64_t id)
+{
+	for (size_t i = 0; i < appender->packs.count; i++)
+		if (appender->packs.items[i].id == id)
+			return true;
+	return false;
+}
+
+/* Asked under the pack's lock, as until then another writer may add to it. */
+static int check_pack(struct appender *appender, struct db *db, struct held_pack *pack, bool *fit,
+                      struct unturn_error *err)
+{
+	int64_t length = 0;
+	int rc = db_number(
+		db, &length, err,
+		"SELECT coalesce((SELECT iif(sealed, -1, length) FROM packs WHERE id = ?1),"
+		" (SELECT -1 FROM sqlite_sequence WHERE name = 'packs' AND seq >= ?1))",
+		"i", pack->id);
+	*fit = length == 0 || (length > 0 && length < PACK_FULL_SIZE && !appender->new_packs_only);
+	pack->committed = (uint64_t)length;
+	return rc;
+}
+
+static int try_pack(struct appender *appender, struct db *db, int64_t id, bool *taken,
+                    struct unturn_error *err)
+{
+	uint64_t byte = LOCK_PACKS + (uint64_t)id;
+	int rc = holds(appender, id)
+	                 ? -EAGAIN
+	                 : os_lock_range(appender->locks, OS_LOCK_EXCLUSIVE, byte, 1, false);
+	if (rc)
+		return rc == -EAGAIN ? 0 : fail_pack(appender, rc, "lock", id, err);
+	struct held_pack pack = {.id = id, .fd = -1};
+	bool fit = false;
+	rc = check_pack(appender, db, &pack, &fit, err);
+	if (!rc && fit && (rc = open_pack(appender->store, &pack)))
+		rc = fail_pack(appender, rc, "write", id, err);
+	if (pack.fd >= 0 && !vec_push(&appender->packs, pack)) {
+		os_close(&pack.fd);
+		rc = fail_memory(err);
+	}
+	*taken = pack.fd >= 0;
+	if (!*taken)
+		os_lock_range(appender->locks, OS_UNLOCK, byte, 1, false);
+	return rc;
+}
+
+/* Unfull packs first, then ids that the catalog has never seen. */
+static int find_pack(struct appender *appender, struct db *db, struct unturn_error *err)
+{
+	int rc = 0;
+	bool taken = false;
+	for (int64_t id = 0; !rc && !taken;) {
+		rc = db_number(
+			db, &id, err,
+			"SELECT coalesce((SELECT min(id) FROM packs"
+			" WHERE id > ?1 AND length < ?2 AND NOT sealed), 1 + max(?1,"
+			" coalesce((SELECT seq FROM sqlite_sequence WHERE name = 'packs'), 0)))",
+			"ii", id, (int64_t)(appender->new_packs_only ? 0 : PACK_FULL_SIZE));
+		if (!rc)
+			rc = try_pack(appender, db, id, &taken, err);
+	}
+	return rc;
+}
+
+static int sync_pack(struct appender *appender, struct held_pack *pack, struct unturn_error *err)
+{
+	if (pack->fd < 0)
+		return 0;
+	int rc = os_sync_data(pack->fd);
+	if (!rc)
+		rc = os_close(&pack->fd);
+	return rc ? fail_pack(appender, rc, "sync", pack->id, err) : 0;
+}
+
+static int take_pack(struct appender *appender, struct unturn_error *err)
+{
+	struct store *store = appender->store;
+	if (!appender->has_locks) {
+		appender->locks = os_open(store->dir, STORE_MARKER, O_RDWR | O_NOFOLLOW, 0);
+		if (appender->locks < 0)
+			return fail_os(err, appender->locks, "write to the store", store->path);
+		appender->has_locks = true;
+	}
+	struct db *db = NULL;
+	pthread_mutex_lock(&store->mutex);
+	int rc = store_fresh_db(store, &db, err);
+	if (!rc)
+		rc = find_pack(appender, db, err);
+	pthread_mutex_unlock(&store->mutex);
+	size_t count = appender->packs.count;
+	if (!rc && count > OPEN_PACK_LIMIT)
+		rc = sync_pack(appender, &appender->packs.items[count - 1 - OPEN_PACK_LIMIT], err);
+	return rc;
+}
+
+int appender_write(struct appender *appender, struct span block, struct location *at,
+                   struct unturn_error *err)
+{
+	size_t count = appender->packs.count;
+	bool has_room = count && appender->packs.items[count - 1].length < PACK_FULL_SIZE;
+	int rc = has_room ? 0 : take_pack(appender, err);
+	if (rc)
+		return rc;
+	struct held_pack *pack = &appender->packs.items[appender->packs.count - 1];
+	rc = os_write_at(pack->fd, block.data, block.size, pack->length);
+	if (rc)
+		return fail_pack(appender, rc, "write", pack->id, err);
+	at->pack = pack->id;
+	at->block = pack->length;
+	pack->length += block.size;
+	/* Whole steps only: the next block would wait for a page that is being written out. */
+	uint64_t settled = pack->length / WRITE_BEHIND_STEP * WRITE_BEHIND_STEP;
+	if (settled > pack->written_behind) {
+		os_disk_write_behind(pack->fd, pack->written_behind,
+		                     settled - pack->written_behind);
+		pack->written_behind = settled;
+	}
+	return 0;
+}
+
+/* The packs folder may be new too, and made by a writer that died before it synced. */
+static int sync_names(struct store *store, struct unturn_error *err)
+{
+	int dir = os_open(store->dir, STORE_PACKS, O_RDONLY | O_DIRECTORY, 0);
+	int rc = dir < 0 ? dir : os_sync(dir);
+	os_close(&dir);
+	if (!rc)
+		rc = os_sync(store->dir);
+	return rc ? store_fail(store, rc, "sync", STORE_PACKS, err) : 0;
+}
+
+int appender_sync(struct appender *appender, struct unturn_error *err)
+{
+	int rc = 0;
+	bool has_new_name = false;
+	for (size_t i = 0; i < appender->packs.count && !rc; i++) {
+		has_new_name |= !appender->packs.items[i].committed;
+		rc = sync_pack(appender, &appender->packs.items[i], err);
+	}
+	return !rc && has_new_name ? sync_names(appender->store, err) : rc;
+}
+
+int appender_record(struct appender *appender, struct unturn_error *err)
+{
+	int rc = 0;
+	appender->recorded = true;
+	for (size_t i = 0; i < appender->packs.count && !rc; i++) {
+		const struct held_pack *pack = &appender->packs.items[i];
+		rc = db_run(appender->store->db, err,
+		            "INSERT INTO packs VALUES(?1, ?2, 0) ON CONFLICT(id) DO UPDATE SET "
+		            "length = ?2",
+		            "ii", pack->id, (int64_t)pack->length);
+	}
+	return rc;
+}
+
+/* Gives the space back at once, which matters most when the disk has just filled up. */
+static void take_back(struct appender *appender, const struct held_pack *pack)
+{
+	struct pack_name name = pack_name(pack->id);
+	if (!pack->committed)
+		os_unlink(appender->store->dir, name.text);
+	else if (pack->fd >= 0)
+		os_truncate(pack->fd, pack->committed);
+}
+
+void appender_release(struct appender *appender)
+{
+	for (size_t i = 0; i < appender->packs.count; i++) {
+		if (!appender->recorded)
+			take_back(appender, &appender->packs.items[i]);
+		os_close(&appender->packs.items[i].fd);
+	}
+	vec_release(&appender->packs);
+	if (appender->has_locks)
+		os_close(&appender->locks);
+	appender->has_locks = appender->recorded = false;
+}

@@ -1,0 +1,57 @@
+/* Pack files: a line that names the format, then blocks, only ever added at the end. */
+#ifndef STORE_PACK_H
+#define STORE_PACK_H
+
+#include "store/index.h"
+
+#define PACK_MAGIC "unturn pack 1\n"
+
+enum {
+	PACK_HEAD_SIZE = sizeof PACK_MAGIC - 1,
+	/* Also bounds the spare disk that collection needs. */
+	PACK_FULL_SIZE = 64 << 20,
+};
+
+/* Relative to the store. */
+struct pack_name {
+	char text[48];
+};
+
+struct pack_name pack_name(int64_t id);
+
+/* Reads exactly `size` bytes: -EBADMSG when the pack ends first. */
+int pack_read(int fd, void *data, size_t size, uint64_t offset);
+
+typedef VEC(int64_t) pack_ids;
+
+/* The packs that are on the disk, whatever the catalog says, in rising order. */
+int pack_list(struct store *store, pack_ids *out, struct unturn_error *err);
+
+struct held_pack {
+	int64_t id;
+	int fd;
+	uint64_t committed, length, written_behind;
+};
+
+/*
+ * Appends blocks to packs that it locks for itself. Set `store` and leave the rest zero. One thread
+ * at a time, which may share the store with a writer's other workers.
+ */
+struct appender {
+	struct store *store;
+	bool new_packs_only;
+	bool has_locks, recorded;
+	int locks; /* its own descriptor, so that two appenders on one handle exclude each other */
+	VEC(struct held_pack) packs;
+};
+
+/* Sets the pack and block of `at`. */
+int appender_write(struct appender *appender, struct span block, struct location *at,
+                   struct unturn_error *err);
+int appender_sync(struct appender *appender, struct unturn_error *err);
+/* Records the packs' new lengths, after appender_sync and in the caller's transaction. */
+int appender_record(struct appender *appender, struct unturn_error *err);
+/* Unlocks the packs, first taking back what was written unless it may have been recorded. */
+void appender_release(struct appender *appender);
+
+#endif

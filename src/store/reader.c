@@ -1,0 +1,277 @@
+#include "store/reader.h"
+
+#include <nettle/sha2.h>
+#include <string.h>
+
+#include "os/file.h"
+#include "store/block.h"
+#include "store/chunk.h"
+#include "store/folder.h"
+#include "store/pack.h"
+
+enum {
+	CACHED_BLOCKS = 48,
+	CACHED_BYTES = 3 << 20,
+	OPEN_PACKS = 4,
+};
+
+struct cached_block {
+	int64_t pack;
+	uint64_t block;
+	struct buf plain;
+};
+
+struct open_pack {
+	int64_t id; /* 0 in an unused slot */
+	int fd;
+};
+
+struct reader {
+	struct store *store;
+	ZSTD_DCtx *zstd;
+	struct buf packed;
+	struct open_pack packs[OPEN_PACKS];
+	size_t packs_opened;
+	struct cached_block blocks[CACHED_BLOCKS]; /* most recently used first */
+	size_t block_count, block_bytes;
+};
+
+int reader_open(struct reader **out, struct store *store, struct unturn_error *err)
+{
+	*out = calloc(1, sizeof **out);
+	if (!*out)
+		return fail_memory(err);
+	(*out)->store = store;
+	return 0;
+}
+
+static void close_pack(struct open_pack *pack)
+{
+	if (pack->id)
+		os_close(&pack->fd);
+	pack->id = 0;
+}
+
+static void drop_oldest_block(struct reader *reader)
+{
+	struct cached_block *oldest = &reader->blocks[--reader->block_count];
+	reader->block_bytes -= oldest->plain.size;
+	buf_release(&oldest->plain);
+}
+
+void reader_reset(struct reader *reader)
+{
+	for (size_t i = 0; i < OPEN_PACKS; i++)
+		close_pack(&reader->packs[i]);
+	while (reader->block_count)
+		drop_oldest_block(reader);
+	buf_release(&reader->packed);
+}
+
+void reader_close(struct reader *reader)
+{
+	if (!reader)
+		return;
+	reader_reset(reader);
+	ZSTD_freeDCtx(reader->zstd);
+	free(reader);
+}
+
+static int pack_descriptor(struct reader *reader, int64_t id)
+{
+	for (size_t i = 0; i < OPEN_PACKS; i++)
+		if (reader->packs[i].id == id)
+			return reader->packs[i].fd;
+	struct open_pack *slot = &reader->packs[reader->packs_opened++ % OPEN_PACKS];
+	close_pack(slot);
+	struct pack_name name = pack_name(id);
+	int fd = os_open(reader->store->dir, name.text, O_RDONLY, 0);
+	if (fd >= 0)
+		*slot = (struct open_pack){id, fd};
+	return fd;
+}
+
+/* The table is not needed: the index has the same facts, and each record is checked anyway. */
+static int load_block(struct reader *reader, const struct location *at, struct buf *plain)
+{
+	int fd = pack_descriptor(reader, at->pack);
+	if (fd < 0)
+		return fd;
+	uint8_t bytes[BLOCK_HEAD_SIZE];
+	struct block_head head;
+	int rc = pack_read(fd, bytes, sizeof bytes, at->block);
+	if (rc || !block_read_head(&head, bytes))
+		return rc ? rc : -EBADMSG;
+	uint8_t *packed = buf_reserve(&reader->packed, head.packed_size);
+	if (!packed) {
+		buf_release(&reader->packed);
+		return -ENOMEM;
+	}
+	rc = pack_read(fd, packed, head.packed_size, at->block + sizeof bytes + head.table_size);
+	return rc ? rc : block_unpack(&head, packed, &reader->zstd, plain);
+}
+
+static int cache_block(struct reader *reader, const struct location *at)
+{
+	while (reader->block_count == CACHED_BLOCKS || reader->block_bytes > CACHED_BYTES)
+		drop_oldest_block(reader);
+	struct cached_block block = {.pack = at->pack, .block = at->block};
+	int rc = load_block(reader, at, &block.plain);
+	if (rc) {
+		buf_release(&block.plain);
+		return rc;
+	}
+	reader->blocks[reader->block_count++] = block;
+	reader->block_bytes += block.plain.size;
+	return 0;
+}
+
+/* Brings the block to the front of the cache. */
+static int use_block(struct reader *reader, const struct location *at)
+{
+	struct cached_block *blocks = reader->blocks;
+	size_t i = 0;
+	while (i < reader->block_count &&
+	       (blocks[i].pack != at->pack || blocks[i].block != at->block))
+		i++;
+	if (i == reader->block_count) {
+		int rc = cache_block(reader, at);
+		if (rc)
+			return rc;
+		i = reader->block_count - 1;
+	}
+	struct cached_block found = blocks[i];
+	memmove(blocks + 1, blocks, i * sizeof *blocks);
+	blocks[0] = found;
+	return 0;
+}
+
+/* -EBADMSG, with `attempt->extent`, when the store does not hold what the index says. */
+static int read_record(struct reader *reader, struct damage *attempt, struct span *bytes)
+{
+	const struct location *at = &attempt->at;
+	int rc = at->pack ? use_block(reader, at) : -ENOENT;
+	attempt->extent = rc == -ENOENT ? DAMAGED_PACK : rc ? DAMAGED_BLOCK : DAMAGED_RECORD;
+	if (rc)
+		return rc == -ENOENT ? -EBADMSG : rc;
+	struct span plain = buf_span(&reader->blocks[0].plain);
+	if (at->start > plain.size || at->size > plain.size - at->start)
+		return -EBADMSG;
+	*bytes = (struct span){plain.data + at->start, at->size};
+	return record_is_sound(&attempt->id, at->is_list, *bytes) ? 0 : -EBADMSG;
+}
+
+static int locate(struct store *store, const struct oid *id, bool fresh, struct location *at,
+                  struct unturn_error *err)
+{
+	struct db *db = store->db;
+	pthread_mutex_lock(&store->mutex);
+	int rc = fresh ? store_fresh_db(store, &db, err) : 0;
+	if (!rc)
+		rc = index_find(db, id, at, err);
+	pthread_mutex_unlock(&store->mutex);
+	return rc;
+}
+
+static int fail_damaged(struct store *store, const struct damage *damage, struct unturn_error *err)
+{
+	struct unturn_error ignored = {0}; /* it stays listed, and the next writer insists */
+	bool listed = true;
+	pthread_mutex_lock(&store->mutex);
+	if (!damage->at.damaged)
+		listed = vec_push(&store->damage, *damage);
+	index_record_damage(store, &ignored);
+	pthread_mutex_unlock(&store->mutex);
+	if (!listed)
+		return fail_memory(err);
+	char hex[OID_HEX_SIZE];
+	return fail(err, UNTURN_DAMAGED,
+	            "object %.12s is %s the store %s; run `unturn store repair`",
+	            oid_to_hex(&damage->id, hex),
+	            damage->extent == DAMAGED_PACK ? "missing from" : "damaged in", store->path);
+}
+
+/* The bytes last until the reader's next use. Collection may move a record any number of times. */
+static int fetch(struct reader *reader, const struct oid *id, struct location *at,
+                 struct span *bytes, struct unturn_error *err)
+{
+	struct damage attempt = {.id = *id};
+	for (bool again = false;; again = true) {
+		int rc = locate(reader->store, id, again, at, err);
+		if (rc)
+			return rc;
+		bool settled = again && location_equal(at, &attempt.at);
+		attempt.at = *at;
+		rc = read_record(reader, &attempt, bytes);
+		if (!rc)
+			return 0;
+		struct pack_name name = pack_name(at->pack);
+		if (rc != -EBADMSG)
+			return store_fail(reader->store, rc, "read", name.text, err);
+		if (settled)
+			return fail_damaged(reader->store, &attempt, err);
+		reader_reset(reader);
+	}
+}
+
+static int stream_chunks(struct reader *reader, const struct damage *whole, struct span list,
+                         object_sink_fn sink, void *context, struct unturn_error *err)
+{
+	struct sha256_ctx hash;
+	sha256_init(&hash);
+	for (size_t i = 0; i < chunk_list_count(list); i++) {
+		struct oid chunk = chunk_list_at(list, i);
+		struct location at;
+		struct span piece = {0};
+		int rc = fetch(reader, &chunk, &at, &piece, err);
+		if (rc)
+			return rc;
+		sha256_update(&hash, piece.size, piece.data);
+		rc = sink(context, piece, err);
+		if (rc)
+			return rc;
+	}
+	struct oid actual;
+	sha256_digest(&hash, OID_SIZE, actual.bytes);
+	return oid_equal(&actual, &whole->id) ? 0 : fail_damaged(reader->store, whole, err);
+}
+
+int reader_stream(struct reader *reader, const struct oid *id, object_sink_fn sink, void *context,
+                  struct unturn_error *err)
+{
+	struct damage whole = {.id = *id, .extent = DAMAGED_RECORD};
+	struct span bytes = {0};
+	int rc = fetch(reader, id, &whole.at, &bytes, err);
+	if (rc || !whole.at.is_list)
+		return rc ? rc : sink(context, bytes, err);
+	struct buf list = {0};
+	buf_add(&list, bytes.data, bytes.size);
+	rc = list.failed ? fail_memory(err)
+	                 : stream_chunks(reader, &whole, buf_span(&list), sink, context, err);
+	buf_release(&list);
+	return rc;
+}
+
+static int append_piece(void *context, struct span piece, struct unturn_error *err)
+{
+	struct buf *out = context;
+	buf_add(out, piece.data, piece.size);
+	return out->failed ? fail_memory(err) : 0;
+}
+
+int reader_get(struct reader *reader, const struct oid *id, struct buf *out,
+               struct unturn_error *err)
+{
+	buf_resize(out, 0);
+	return reader_stream(reader, id, append_piece, out, err);
+}
+
+int reader_chunks(struct reader *reader, const struct oid *id, struct buf *out,
+                  struct unturn_error *err)
+{
+	buf_resize(out, 0);
+	struct location at;
+	struct span bytes = {0};
+	int rc = fetch(reader, id, &at, &bytes, err);
+	return rc || !at.is_list ? rc : append_piece(out, bytes, err);
+}

@@ -1,0 +1,127 @@
+#include "store/store.h"
+
+#include "os/disk.h"
+#include "os/file.h"
+#include "store/connection.h"
+#include "store/folder.h"
+#include "store/reader.h"
+
+/* A hundredth of the disk stays free, but never more than this. */
+#define LARGEST_FLOOR (UINT64_C(1) << 30)
+
+struct db *store_db(struct store *store)
+{
+	return store->db;
+}
+
+const char *store_path(const struct store *store)
+{
+	return store->path;
+}
+
+int store_dir(const struct store *store)
+{
+	return store->dir;
+}
+
+struct reader *store_reader(struct store *store)
+{
+	return store->reader;
+}
+
+int store_fresh_db(struct store *store, struct db **out, struct unturn_error *err)
+{
+	*out = store->db;
+	if (!db_may_be_stale(store->db))
+		return 0;
+	int rc = store->second_db ? 0 : db_open(&store->second_db, buf_text(&store->db->path), err);
+	*out = store->second_db;
+	return rc;
+}
+
+int store_lock_byte(struct store *store, int fd, enum os_lock_mode mode, uint64_t byte, bool wait,
+                    struct unturn_error *err)
+{
+	if (mode == OS_LOCK_EXCLUSIVE && store->unwritable)
+		return fail_os(err, store->unwritable, "write to the store", store->path);
+	int rc = os_lock_range(fd, mode, byte, 1, wait);
+	if (rc == -EAGAIN && !wait)
+		return fail(err, UNTURN_BUSY,
+		            "another unturn process is at work in %s; try again when it is done",
+		            store->path);
+	return rc ? store_fail(store, rc, "lock", STORE_MARKER, err) : 0;
+}
+
+int store_pin(struct store *store, struct unturn_error *err)
+{
+	if (store->pins++)
+		return 0;
+	int rc = store_lock_byte(store, store->marker, OS_LOCK_SHARED, LOCK_PIN, true, err);
+	/* A catalog that was set aside no longer knows where the packs end. */
+	if (!rc && db_has_moved(store->db))
+		rc = fail(err, UNTURN_STALE,
+		          "the store %s was replaced while this command ran; run it again",
+		          store->path);
+	if (rc)
+		store_unpin(store);
+	return rc;
+}
+
+void store_unpin(struct store *store)
+{
+	if (store->pins && !--store->pins)
+		os_lock_range(store->marker, OS_UNLOCK, LOCK_PIN, 1, false);
+}
+
+int store_lock_workspace(struct store *store, int64_t workspace, bool wait,
+                         struct unturn_error *err)
+{
+	return store_lock_byte(store, store->marker, OS_LOCK_EXCLUSIVE,
+	                       LOCK_WORKSPACES + (uint64_t)workspace, wait, err);
+}
+
+void store_unlock_workspace(struct store *store, int64_t workspace)
+{
+	os_lock_range(store->marker, OS_UNLOCK, LOCK_WORKSPACES + (uint64_t)workspace, 1, false);
+}
+
+int store_epoch(struct store *store, int64_t *epoch, struct unturn_error *err)
+{
+	int rc = index_record_damage(store, err);
+	return rc ? rc : db_number(store->db, epoch, err, "SELECT epoch FROM state", "");
+}
+
+int store_size(struct store *store, uint64_t *bytes, struct unturn_error *err)
+{
+	int64_t packs = 0, pages = 0;
+	int rc = db_number(store->db, &packs, err, "SELECT sum(length) FROM packs", "");
+	if (!rc)
+		rc = db_number(store->db, &pages, err, "PRAGMA page_count", "");
+	*bytes = (uint64_t)packs + (uint64_t)pages * CATALOG_PAGE_SIZE;
+	return rc;
+}
+
+static uint64_t beyond(uint64_t amount, uint64_t taken)
+{
+	return amount > taken ? amount - taken : 0;
+}
+
+int store_room(struct store *store, uint64_t max_bytes, uint64_t *room, struct unturn_error *err)
+{
+	uint64_t total = 0, available = 0, used = 0;
+	int rc = os_disk_space(store->dir, &total, &available);
+	if (rc)
+		return fail_os(err, rc, "find the free space of", store->path);
+	uint64_t floor = total / 100 < LARGEST_FLOOR ? total / 100 : LARGEST_FLOOR;
+	*room = total ? beyond(available, floor) : UINT64_MAX;
+	if (!max_bytes || (rc = store_size(store, &used, err)))
+		return rc;
+	if (beyond(max_bytes, used) < *room)
+		*room = beyond(max_bytes, used);
+	return 0;
+}
+
+int store_new_epoch(struct store *store, struct unturn_error *err)
+{
+	return db_run(store->db, err, "UPDATE state SET epoch = epoch + 1", "");
+}
