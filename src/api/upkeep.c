@@ -1,0 +1,54 @@
+#include "api/upkeep.h"
+
+#include "os/process.h"
+#include "os/spawn.h"
+
+#define DAY_NS (SECOND_NS * 24 * 60 * 60)
+
+/*
+ * A store that pruning cannot shrink, being all labelled saves, must grow by a fiftieth of the cap
+ * before it is tried again.
+ */
+static bool nears_cap(uint64_t size, uint64_t size_when_pruned, uint64_t cap)
+{
+	return size > cap - cap / 10 && size > size_when_pruned + cap / 50;
+}
+
+/* Of several processes that find pruning due, one gets to start it. */
+static bool claim_turn(struct unturn *unturn)
+{
+	struct unturn_error ignored = {0};
+	struct db *db = unturn->history.db;
+	int64_t now = os_now(), then = now, claimed = 0;
+	uint64_t size = 0, size_then = 0;
+	struct query query = db_query(db, &ignored, "SELECT pruned_at, pruned_size FROM state", "");
+	if (query_next(&query)) {
+		then = query_int(&query, 0);
+		size_then = (uint64_t)query_int(&query, 1);
+		query.rc = store_size(unturn->history.store, &size, &ignored);
+	}
+	if (query_end(&query))
+		return false;
+	uint64_t cap = (uint64_t)unturn->settings.max_total_size_mb << 20;
+	if (then > now - DAY_NS && then < now + DAY_NS && !nears_cap(size, size_then, cap))
+		return false;
+	return !db_number(db, &claimed, &ignored,
+	                  "UPDATE state SET pruned_at = ?, pruned_size = ? WHERE pruned_at = ?"
+	                  " RETURNING 1",
+	                  "iii", now, (int64_t)size, then) &&
+	       claimed;
+}
+
+void upkeep_consider(struct unturn *unturn)
+{
+	if (!unturn->executable || !unturn->settings.auto_prune || !claim_turn(unturn))
+		return;
+	struct arena arena = {0};
+	const char *argv[] = {unturn->executable, "store", "prune", "--auto", NULL};
+	const char *overrides[] = {arena_format(&arena, "UNTURN_HOME=%s", unturn->home),
+	                           arena_format(&arena, "UNTURN_CONFIG=%s", unturn->config),
+	                           "UNTURN_SESSION=", NULL};
+	if (overrides[0] && overrides[1])
+		os_spawn_detached(argv, overrides);
+	arena_release(&arena);
+}
