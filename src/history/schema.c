@@ -112,8 +112,6 @@ const char history_schema[] =
 	" digest BLOB NOT NULL);"
 	"CREATE INDEX transcripts_by_session ON transcripts(session);"
 
-	/* Restores under way, and the workspaces that each one touches. */
-	"CREATE TABLE journals(id INTEGER PRIMARY KEY AUTOINCREMENT, state INTEGER NOT NULL,"
-	" body BLOB NOT NULL);"
-	"CREATE TABLE journal_sites(journal INTEGER NOT NULL, workspace INTEGER NOT NULL,"
-	" PRIMARY KEY(workspace, journal)) WITHOUT ROWID;";
+	/* Restores under way, a row for each workspace: see restore/journal.h. */
+	"CREATE TABLE journals(id INTEGER PRIMARY KEY AUTOINCREMENT, workspace INTEGER NOT NULL,"
+	" state INTEGER NOT NULL, stamp INTEGER NOT NULL, body BLOB NOT NULL);";
