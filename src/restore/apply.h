@@ -16,11 +16,10 @@
  * all that it holds, and a new entry's parent is a directory already or has an action too.
  */
 struct action {
-	const char *
-		path; /* relative to the site's root ("" is the root, never removed), or absolute */
+	/* Relative to the site's root ("" is the root, never removed), or absolute. */
+	const char *path;
 	struct entry before; /* what is there, and is in the store */
-	struct entry
-		after; /* its owner is set where permitted, and corrected here to what was set */
+	struct entry after;  /* corrected here to the owner and mode that could be set */
 };
 
 struct site {

@@ -7,8 +7,8 @@
 #include "store/store.h"
 
 struct recover_request {
-	const struct observer
-		*observer; /* is told whether the files are now wholly old or wholly new */
+	/* Is told whether the files are now wholly old or wholly new. */
+	const struct observer *observer;
 	/*
 	 * Takes a durable checkpoint of a workspace that holds `paths` (as actions spell them) and
 	 * all below them, whatever the capture rules say, and gives its number. Called with the
@@ -27,7 +27,9 @@ struct recover_request {
 int recover_all(const struct recover_request *request, struct store *store,
                 struct unturn_error *err);
 
-/* Whether a journal names the workspace. Under its lock, that means that recovery must come first.
+/*
+ * Whether a journal names the workspace. Under its lock, that means that recovery must come first.
+ * One whose directory cannot be found does not count, so that a deleted workspace can be restored.
  */
 int recover_is_due(bool *out, struct store *store, int64_t workspace, struct unturn_error *err);
 

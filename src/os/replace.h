@@ -1,0 +1,36 @@
+/* What putting files in place needs beyond os/file.h, in the same style. */
+#ifndef OS_REPLACE_H
+#define OS_REPLACE_H
+
+#include "os/file.h"
+
+/* A directory that only serves as `dir` in other calls, so search permission is enough. */
+int os_open_passage(int dir, const char *name);
+int os_symlink(const char *target, int dir, const char *name);
+/* Never follows a symlink. With the name "", changes what `dir` itself has open. */
+int os_chown(int dir, const char *name, uid_t uid, gid_t gid);
+/* 0 when this process may add and remove names in the directory. */
+int os_may_change(int dir, const char *name);
+uid_t os_user(void);
+gid_t os_group(void);
+
+/*
+ * A rename that gives -EEXIST instead of replacing. Without the kernel's help it takes two calls,
+ * and a failure or crash between them leaves both names.
+ */
+int os_rename_new(int dir, const char *from, const char *to);
+/*
+ * Swaps two names. Without the kernel's help it moves `b` to `spare`, `a` to `b` and `spare` to
+ * `a`, and a failure or crash may stop after any of these.
+ */
+int os_exchange(int dir, const char *a, const char *b, const char *spare);
+
+/* Starts writing a file out, so that a later sync has less to wait for. Only a hint. */
+void os_start_sync(int fd);
+/* Syncs all of the filesystem that holds `fd`; -ENOSYS where only single files can be. */
+int os_sync_filesystem(int fd);
+
+/* Copies the extended attributes, but for those that vouch for contents or are not ours to set. */
+int os_copy_attributes(int from, int to);
+
+#endif

@@ -1,0 +1,13 @@
+/* Writes the new side of every swapped item under its temporary name. */
+#ifndef RESTORE_STAGE_H
+#define RESTORE_STAGE_H
+
+#include "base/observer.h"
+#include "restore/journal.h"
+#include "store/store.h"
+
+/* Each object is checked against its id. The new sides are corrected to the owner that was set. */
+int stage_journal(struct journal *journal, struct store *store, const struct observer *observer,
+                  struct unturn_error *err);
+
+#endif
