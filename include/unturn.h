@@ -558,6 +558,33 @@ UNTURN_API int unturn_news(struct unturn *unturn, const char *session,
 
 /* ---- Settings ---- */
 
+struct unturn_setting {
+	const char *key;
+	const char *value, *default_value; /* in JSON: true, 500, ["*.log"]; a limit of 0 is none */
+	const char *summary;
+	uint64_t line; /* where the settings file gives it; 0 for a default */
+};
+
+struct unturn_settings {
+	const char *path; /* of the settings file, which need not exist */
+	const struct unturn_setting *const *items;
+	size_t count;
+};
+
+/* The settings that the handle works with; or, with `key`, that one. */
+UNTURN_API int unturn_settings(struct unturn *unturn, const char *key,
+                               const struct unturn_settings **out, struct unturn_error *err);
+
+/*
+ * Changes one setting in the file, atomically and keeping its comments, and in the handle. A switch
+ * or limit takes one value. A list takes its patterns, or one value in brackets that holds them all.
+ */
+UNTURN_API int unturn_configure(struct unturn *unturn, const char *key, const char *const *values,
+                                size_t value_count, struct unturn_error *err);
+
+/* The `enabled` setting: whether events are recorded outside a `run`. */
+UNTURN_API bool unturn_enabled(const struct unturn *unturn);
+
 /* ---- The store ---- */
 
 struct unturn_workspace_usage {

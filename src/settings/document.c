@@ -29,6 +29,15 @@ const yaml_node_t *document_node(const struct document *document, int id)
 	return &document->yaml.nodes.start[id - 1];
 }
 
+struct place document_place(const struct document *document, const struct setting_key *key)
+{
+	struct place place = document->places[key - setting_keys];
+	bool unset = !place.key || node_is_null(place.value);
+	return unset && key == &setting_keys[SETTING_ENABLED] && document->alias.key
+	               ? document->alias
+	               : place;
+}
+
 const char *node_text(const yaml_node_t *node)
 {
 	if (node->type != YAML_SCALAR_NODE)

@@ -28,6 +28,8 @@ int document_parse(struct document *out, struct span text, const char *path,
                    const struct observer *observer, struct unturn_error *err);
 void document_release(struct document *document);
 
+/* The entry that decides a setting: `enabled` goes before its other spelling. */
+struct place document_place(const struct document *document, const struct setting_key *key);
 const yaml_node_t *document_node(const struct document *document, int id);
 /* NULL unless the node is a scalar without a NUL. */
 const char *node_text(const yaml_node_t *node);

@@ -71,9 +71,7 @@ static int read_values(struct settings *out, const struct document *document,
 {
 	int first = 0;
 	for (size_t i = 0; i < SETTING_COUNT; i++) {
-		struct place place = document->places[i];
-		if (i == SETTING_ENABLED && (!place.key || node_is_null(place.value)))
-			place = document->alias;
+		struct place place = document_place(document, &setting_keys[i]);
 		int rc = read_value(out, document, &setting_keys[i], place, err);
 		if (rc == UNTURN_NO_MEMORY) {
 			error_clear(err);
@@ -94,8 +92,6 @@ int settings_parse(struct settings *out, struct span text, const char *path,
 	if (read_values(out, &document, err))
 		rc = (int)err->code;
 	document_release(&document);
-	if (rc)
-		out->auto_prune = false;
 	return rc;
 }
 
@@ -106,7 +102,7 @@ int settings_load(struct settings *out, const char *path, const struct observer 
 	int unread = document_read(&text, path, err);
 	int rc = settings_parse(out, unread ? span_of("") : buf_span(&text), path, observer, err);
 	buf_release(&text);
-	if (unread)
+	if (unread || rc)
 		out->auto_prune = false;
 	return unread ? unread : rc;
 }

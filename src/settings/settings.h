@@ -39,7 +39,7 @@ struct settings {
  */
 int settings_load(struct settings *out, const char *path, const struct observer *observer,
                   struct unturn_error *err);
-/* The same for bytes that are already read. `path` only names them in messages. */
+/* The same for bytes already read, with `auto_prune` as they give it. `path` is for messages. */
 int settings_parse(struct settings *out, struct span text, const char *path,
                    const struct observer *observer, struct unturn_error *err);
 void settings_release(struct settings *settings);
