@@ -43,6 +43,14 @@ foreach(part present agents cli ui)
   endif()
 endforeach()
 
+# What plain `make` builds: the command, and the helpers that it starts.
+add_custom_target(programs)
+foreach(program unturn unturn-tui unturn-ui)
+  if(TARGET ${program})
+    add_dependencies(programs ${program})
+  endif()
+endforeach()
+
 if(UNTURN_TESTS)
   enable_testing()
   add_subdirectory(tests)

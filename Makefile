@@ -1,0 +1,42 @@
+# The everyday commands. CMake does the building; make/*.mk hold the other targets.
+# `make help` lists those that have a "##" comment.
+
+BUILD ?= build
+# Such as -DUNTURN_WERROR=ON or -DUNTURN_SANITIZE=address,undefined. They stay set for that BUILD.
+CMAKE_FLAGS ?=
+JOBS ?= $(shell nproc)
+# The system's own, which sees the modules that its packages install.
+PYTHON ?= /usr/bin/python3
+
+export PYTHON
+export UNTURN_BUILD = $(abspath $(BUILD))
+MAKEFLAGS += --no-print-directory
+
+CONFIGURE = cmake -S . -B $(BUILD) -G Ninja --log-level=WARNING $(CMAKE_FLAGS)
+
+.PHONY: all everything clean help
+
+all: $(BUILD)/build.ninja ## Build build/unturn and its helpers
+	@cmake --build $(BUILD) --target programs
+
+$(BUILD)/build.ninja: $(if $(CMAKE_FLAGS),FORCE)
+	@scripts/install-packages build
+	@$(CONFIGURE)
+
+FORCE:
+
+everything: ## Build the libraries and the tests too
+	@scripts/install-packages build test
+	@$(CONFIGURE) -DUNTURN_TESTS=ON
+	@cmake --build $(BUILD)
+
+node_modules/.package-lock.json: package-lock.json
+	npm ci --no-audit --no-fund --loglevel=error
+
+clean: ## Remove all that was built
+	rm -rf build build-*/
+
+help: ## List the targets
+	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "%-18s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
+
+include $(sort $(wildcard make/*.mk))
