@@ -4,6 +4,10 @@ C_FILES = $(call sources,'*.c' '*.h')
 SHELL_FILES = $(shell git grep --untracked -lE '^.!/(usr/)?bin/(env )?(ba)?sh' -- ':!*.md' ':!*.py' ':!*.c')
 TYPED_PYTHON = $(call sources,'*.py' ':!tests/')
 
+# The analyzer's budget for each function. Its own default, 225000, takes four times as long.
+ANALYZER_NODES ?= 40000
+TIDY_FLAGS = -fno-caret-diagnostics -Xclang -analyzer-config -Xclang max-nodes=$(ANALYZER_NODES)
+
 LINTERS += lint-format lint-layers lint-shell lint-python lint-js lint-tidy
 
 .PHONY: lint format $(LINTERS)
@@ -38,4 +42,4 @@ lint-tidy: override BUILD := build-lint
 lint-tidy:
 	@$(CONFIGURE) -DUNTURN_TESTS=ON
 	@ls -S $(filter %.c,$(C_FILES)) | xargs -P $(JOBS) -n 4 clang-tidy --quiet -p $(BUILD) \
-		--extra-arg=-fno-caret-diagnostics --extra-arg=-Wno-unknown-warning-option
+		$(addprefix --extra-arg=,$(TIDY_FLAGS))

@@ -10,9 +10,10 @@ from pathlib import Path
 # A folder may include only those before it.
 LAYERS = ["base", "os", "text", "shell", "git", "settings", "store", "tree", "watch", "scan", "history",
           "restore", "api"]
-FRONT_ENDS = ["agents", "cli", "ui"]
+FRONT_ENDS = ["present", "agents", "cli", "ui"]
 FOLDERS = ["include", *(f"src/{layer}" for layer in LAYERS), *FRONT_ENDS]
 
+ROOTS = [Path(), Path("include"), Path("src")]
 INCLUDE = re.compile(r'^\s*#\s*include\s*["<]([^">]+)[">]', re.MULTILINE)
 
 
@@ -24,7 +25,7 @@ def includes_of(file: Path) -> list[Path]:
     """The project's own files among those that it includes."""
     found = []
     for name in INCLUDE.findall(file.read_text()):
-        places = (Path(os.path.normpath(Path(root, name))) for root in (file.parent, ".", "include", "src"))
+        places = (Path(os.path.normpath(root / name)) for root in (file.parent, *ROOTS))
         found += [place for place in places if place.is_file()][:1]
     return found
 
