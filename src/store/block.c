@@ -13,10 +13,13 @@ enum {
 	CHECKED_FROM = BLOCK_MAGIC_SIZE + CHECKSUM_SIZE,
 	TABLE_LIMIT = 1 << 20,
 	FULL_TABLE = 64 << 10,
-	FULL_FILE_BLOCK = 256 << 10,
+	/* On the Linux tree this packs 3% tighter than 256 KiB, and as fast. */
+	FULL_FILE_BLOCK = 512 << 10,
 	/* Trees are read a few at a time, and being mostly hashes they gain little from company. */
 	FULL_TREE_BLOCK = 32 << 10,
 	ZSTD_LEVEL = 1,
+	/* Twice the level's own table: 1.5% tighter for 2% more time. */
+	ZSTD_HASH_BITS = 15,
 };
 
 bool record_is_sound(const struct oid *id, bool is_list, struct span bytes)
@@ -60,6 +63,16 @@ static void write_head(const struct block_head *head, uint8_t *block)
 	memcpy(block + BLOCK_MAGIC_SIZE, checksum.bytes, CHECKSUM_SIZE);
 }
 
+static ZSTD_CCtx *new_compressor(void)
+{
+	ZSTD_CCtx *zstd = ZSTD_createCCtx();
+	if (zstd) {
+		ZSTD_CCtx_setParameter(zstd, ZSTD_c_compressionLevel, ZSTD_LEVEL);
+		ZSTD_CCtx_setParameter(zstd, ZSTD_c_hashLog, ZSTD_HASH_BITS);
+	}
+	return zstd;
+}
+
 int block_encode(struct block_draft *draft, enum object_kind kind, ZSTD_CCtx **zstd,
                  struct buf *out, struct unturn_error *err)
 {
@@ -71,10 +84,10 @@ int block_encode(struct block_draft *draft, enum object_kind kind, ZSTD_CCtx **z
 	buf_add(out, draft->table.data, draft->table.size);
 	size_t bound = ZSTD_compressBound(draft->plain.size);
 	uint8_t *room = buf_reserve(out, bound);
-	if (!room || (!*zstd && !(*zstd = ZSTD_createCCtx())))
+	if (!room || (!*zstd && !(*zstd = new_compressor())))
 		return fail_memory(err);
-	size_t packed = ZSTD_compressCCtx(*zstd, room, bound, buf_text(&draft->plain),
-	                                  draft->plain.size, ZSTD_LEVEL);
+	size_t packed =
+		ZSTD_compress2(*zstd, room, bound, buf_text(&draft->plain), draft->plain.size);
 	if (ZSTD_isError(packed)) /* the room is enough for any input, so only memory can lack */
 		return fail_memory(err);
 	buf_resize(out, out->size + packed);

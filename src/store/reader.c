@@ -11,7 +11,7 @@
 
 enum {
 	CACHED_BLOCKS = 48,
-	CACHED_BYTES = 3 << 20,
+	CACHED_BYTES = 4 << 20,
 	OPEN_PACKS = 4,
 };
 
