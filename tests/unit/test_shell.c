@@ -1,0 +1,210 @@
+#include <string.h>
+#include <unistd.h>
+
+#include "base/path.h"
+#include "shell/targets.h"
+#include "support/unit.h"
+
+/* Targets are written relative to the scratch folder, with '+' after a deep one. */
+struct example {
+	const char *command, *targets;
+};
+
+static int enter_project(void **state)
+{
+	return scratch_enter(state) ||
+	       shell("mkdir -p dir/sub other && touch a.log b.log .c.log 'x*' dir/one dir/sub/two");
+}
+
+#define project_test(test) cmocka_unit_test_setup_teardown(test, enter_project, scratch_leave)
+
+static struct buf describe(const char *root, const char *command, size_t *count)
+{
+	struct unturn_error err = {0};
+	struct arena arena = {0};
+	struct buf text = {0};
+	target_list targets = {0};
+	assert_ok(shell_find_targets(&targets, &arena, command, root, "/home/me", &err), &err);
+	for (size_t i = 0; i < targets.count; i++) {
+		const char *path = targets.items[i].path, *below = path_below(root, path);
+		assert_int_equal(path[0], '/');
+		buf_format(&text, "%s%s%s", i ? "|" : "", below ? below : path,
+		           targets.items[i].deep ? "+" : "");
+	}
+	*count = targets.count;
+	vec_release(&targets);
+	arena_release(&arena);
+	return text;
+}
+
+static void check(void **state, const struct example *examples)
+{
+	size_t wrong = 0, count;
+	for (; examples->command; examples++) {
+		struct buf found = describe(*state, examples->command, &count);
+		if (strcmp(buf_text(&found), examples->targets) != 0) {
+			print_error("%s\n  names %s\n  not   %s\n", examples->command,
+			            buf_text(&found), examples->targets);
+			wrong++;
+		}
+		buf_release(&found);
+	}
+	assert_int_equal(wrong, 0);
+}
+
+static void programs_name_what_they_destroy(void **state)
+{
+	static const struct example examples[] = {
+		{"rm -f a b; rm -rf c; rm d --recursive; rm -r a", "a+|b|c+|d+"},
+		{"rm -- -r -; /bin/rm x; \\rm y; rmdir z", "-r|-|x|y|z"},
+		{"cat a; ls *; echo rm b; sed s/a/b/ c", ""},
+		{"cp x y; cp x dir; cp x new/; cp p q/r new", "y|dir/x|new/x|new/p|new/r"},
+		{"cp -a other/ dir; cp -rT other dir; cp -t new a", "dir/other+|dir+|new/a"},
+		{"mkdir -p new; cp x new; cp $UNKNOWN dir; cp x $UNKNOWN", "new/x"},
+		{"mv a b; mv c --target-directory=dir", "b+|a+|dir/c+|c+"},
+		{"install -m 755 -o root x ~/bin/; install -d y z", "/home/me/bin/x"},
+		{"sed -i s/a/b/ a; sed -ni.bak -e p b c; sed --in-place -f s d", "a|b|c|d"},
+		{"sed -ie s/a/b/ a; sed -i \"s/$X/y/\" b", "a|b"},
+		{"truncate -s 0 a; shred -n 3 -u b; tee -a c", "a|b|c"},
+		{"dd if=a of=b bs=1M; dd of=~/c; dd of=/dev/sda", "b|/home/me/c"},
+		{0},
+	};
+	check(state, examples);
+}
+
+static void git_names_its_operands_or_directory(void **state)
+{
+	static const struct example examples[] = {
+		{"git clean -fdxq", ".+"},
+		{"git clean -fX -e keep dir", "dir+"},
+		{"git clean -fd; git clean -nx", "."},
+		{"git clean -fx '*.tmp'", ".+"},
+		{"git -C dir -c a=b -C sub clean -xf; rm a", "dir/sub/.+|a"},
+		{"git checkout -- a; git restore -s HEAD b; git reset --hard", "a|b|."},
+		{"git status; git commit -m 'rm a'", ""},
+		{0},
+	};
+	check(state, examples);
+}
+
+static void words_are_read_as_the_shell_would(void **state)
+{
+	static const struct example examples[] = {
+		{"rm 'a b' \"c'd\" e\\ f g\"\"h 'i\\j' \"k\\l\\$\"", "a b|c'd|e f|gh|i\\j|k\\l$"},
+		{"rm a\\\nb \\\n c # d\nrm e#f", "ab|c|e#f"},
+		{"rm $'a\\tb\\x41\\101\\''", "a\tbAA'"},
+		{"rm ~/a $HOME/b \"${HOME}/c\" '~' ~who/d '$HOME'",
+	         "/home/me/a|/home/me/b|/home/me/c|~|$HOME"},
+		{"rm $UNKNOWN/a $(which b) `c`d ${HOME%/*} $1 $((1 > 2)) e", "e"},
+		{"rm $PWD/a \"$(pwd)/b\" ${X:-~/c} ${HOME:?}/d", "a|b|/home/me/c|/home/me/d"},
+		{"X=a; export Y=\"$X b\"; rm $Y \"$Y\"", "a|b|a b"},
+		{"X=a; X=b rm $X; rm ${X}2; X=$(f); rm $X", "a|a2"},
+		{"X=a; read X; rm $X; E=; rm $E/etc", "/etc"},
+		{"rm a 'unfinished", "a"},
+		{0},
+	};
+	check(state, examples);
+}
+
+static void globs_and_braces_expand(void **state)
+{
+	static const struct example examples[] = {
+		{"rm *.log", "a.log|b.log"},
+		{"rm .*.log [a].lo? '*.log' none*", ".c.log|a.log|*.log|none*"},
+		{"rm -r */ d*/*/two", "dir/+|other/+|dir/sub/two+"},
+		{"rm x\\** \"dir\"/o*", "x*|dir/one"},
+		{"X='*.log'; rm \"$X\" $X", "*.log|a.log|b.log"},
+		{"rm a{,.b,{c,d}} {} '{e,f}' {g", "a|a.b|ac|ad|{}|{e,f}|{g"},
+		{"rm f{08..10} {a,dir/o}*e; mv n{,.old}", "f08|f09|f10|a*e|dir/one|n.old+|n+"},
+		{0},
+	};
+	check(state, examples);
+}
+
+static void the_directory_is_followed(void **state)
+{
+	static const struct example examples[] = {
+		{"cd dir && rm -f ./*", "dir/./one|dir/./sub"},
+		{"cd dir; cd sub/..; rm a; cd -; rm b", "dir/a|dir/b"},
+		{"cd && rm a; cd - && rm b", "/home/me/a|b"},
+		{"(cd dir; rm a); rm b; cd dir | cat; cd dir & rm c", "dir/a|b|c"},
+		{"cd missing; rm a; cd missing || exit; rm b", "a|missing/b"},
+		{"mkdir new; cd new; rm a", "new/a"},
+		{"cd $UNKNOWN; rm a /b", "/b"},
+		{"pushd dir >/dev/null; rm a; popd; rm b", "dir/a|b"},
+		{"cd /dev && rm null; rm /tmp/../dev/zero /device", "/device"},
+		{0},
+	};
+	check(state, examples);
+}
+
+static void redirects_and_here_documents(void **state)
+{
+	static const struct example examples[] = {
+		{"echo x>a 2>>b &>c >|d <e 3<>f; >g", "a|b|c|d|f|g"},
+		{"make >/dev/null 2>&1 >&2 >&- >& log; rm a 2>/dev/null b", "log|a|b"},
+		{"{ echo; } >a; (echo) >b; echo '>c' \\>d", "a|b"},
+		{"cat >a <<'END' && rm b\nrm no\n END\nit's\nEND\nrm c", "a|b|c"},
+		{"cat <<-A <<B\n\trm no\n\tA\nrm no\nB\ncat <<<'x' >a", "a"},
+		{"git commit -m \"$(cat <<'END'\ndon't rm x)\nEND\n)\" && rm a", "a"},
+		{"sudo bash <<END\ncd dir\nrm a\nEND\nrm b", "dir/a|b"},
+		{"[[ a > b && c < d ]] && (( 1 > 2 )) || rm e", "e"},
+		{"diff <(rm a) >(tee b) > >(cat); echo $(rm c) `rm d`", "a|b|c|d"},
+		{0},
+	};
+	check(state, examples);
+}
+
+static void wrappers_and_compound_commands(void **state)
+{
+	static const struct example examples[] = {
+		{"sudo -u root X=1 rm a; env -i -C dir Y=$Z rm b; $SUDO rm c", "a|dir/b|c"},
+		{"timeout -s 9 5 nice -n 3 command rm a; eval 'rm b'", "a|b"},
+		{"bash -lc 'cd dir && rm \"$1\"' sh a; sh -c \"rm b\"; bash c", "dir/a|b"},
+		{"bash -euo pipefail -c 'rm a'; X=b sh -c 'rm $X'", "a|b"},
+		{"if ! test -f a; then rm a; else rm b; fi", "a|b"},
+		{"for f in *.log; do cp $f \"$f.old\"; done; rm z", "a.log.old|b.log.old|z"},
+		{"for d in dir other\ndo\n for n in 1 2; do rm $d/$n; done\ndone >log",
+	         "dir/1|dir/2|other/1|other/2|log"},
+		{"ls | while read f; do rm $f a; done; for ((;;)); do rm b; done", "a|b"},
+		{"case $X in a) rm a;; *) rm b;; esac; f() { rm c; }; ((rm d); rm e)", "a|b|c|d|e"},
+		{0},
+	};
+	check(state, examples);
+}
+
+static void hostile_commands_end_and_run_nothing(void **state)
+{
+	static const char *const pieces[] = {
+		"(",     "$(",  "((", "{a,b}", "{",    "sudo ",   "eval ",
+		"${a:-", "do ", "`",  "*/../", "<<a ", "x=$x$x;", "for a in {1..999}; do "};
+	for (size_t i = 0; i < COUNT_OF(pieces); i++) {
+		struct buf command = {0};
+		size_t count;
+		buf_add_text(&command, "rm first $(touch ran); x=1; ");
+		buf_add_text(&command, strchr("{*", pieces[i][0]) ? "rm " : "");
+		for (int n = strchr("{*", pieces[i][0]) ? 700 : 20000; n; n--)
+			buf_add_text(&command, pieces[i]);
+		struct buf found = describe(*state, buf_text(&command), &count);
+		assert_memory_equal(buf_text(&found), "first", 5);
+		assert_in_range(count, 1, 300000);
+		buf_release(&found);
+		buf_release(&command);
+	}
+	assert_int_not_equal(access("ran", F_OK), 0);
+}
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {
+		project_test(programs_name_what_they_destroy),
+		project_test(git_names_its_operands_or_directory),
+		project_test(words_are_read_as_the_shell_would),
+		project_test(globs_and_braces_expand),
+		project_test(the_directory_is_followed),
+		project_test(redirects_and_here_documents),
+		project_test(wrappers_and_compound_commands),
+		project_test(hostile_commands_end_and_run_nothing),
+	};
+	return cmocka_run_group_tests(tests, NULL, NULL);
+}
