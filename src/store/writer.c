@@ -32,6 +32,7 @@ struct worker {
 	uint32_t blocks[KIND_COUNT]; /* each draft's number; 0 while it is empty */
 	ZSTD_CCtx *zstd;
 	struct buf encoded, window, list;
+	bool probing, found_all;
 };
 
 struct writer {
@@ -133,13 +134,23 @@ static bool claim(struct writer *writer, uint32_t *block, const struct record *r
 	return object && (!*is_new || *block);
 }
 
+static bool is_claimed(struct writer *writer, const struct oid *id)
+{
+	pthread_mutex_lock(&writer->claiming);
+	bool claimed = idset_find(&writer->objects, id);
+	pthread_mutex_unlock(&writer->claiming);
+	return claimed;
+}
+
 static int put_record(struct writer *writer, struct worker *worker, enum object_kind kind,
                       const struct oid *id, bool is_list, struct span bytes,
                       struct unturn_error *err)
 {
 	bool stored = false, is_new = false;
 	int rc = known_has(&writer->known, id, is_list, &stored, err);
-	if (rc || stored)
+	if (worker->probing && !stored)
+		worker->found_all &= is_claimed(writer, id);
+	if (rc || stored || worker->probing)
 		return rc;
 	struct block_draft *draft = &worker->drafts[kind];
 	struct record record = {*id, (uint32_t)draft->plain.size, (uint32_t)bytes.size, is_list};
@@ -262,9 +273,15 @@ int writer_put_file(struct writer *writer, unsigned worker, struct file_put *fil
 {
 	file->size = 0;
 	file->read_error = 0;
-	if (file->limit <= chunk_threshold(OBJECT_FILE))
-		return put_small_file(writer, &writer->workers[worker], file, err);
-	return put_large_file(writer, &writer->workers[worker], file, err);
+	struct worker *self = &writer->workers[worker];
+	self->probing = file->probe;
+	self->found_all = true;
+	int rc = file->limit <= chunk_threshold(OBJECT_FILE)
+	                 ? put_small_file(writer, self, file, err)
+	                 : put_large_file(writer, self, file, err);
+	self->probing = false;
+	file->stored = self->found_all && !rc && !file->read_error;
+	return rc;
 }
 
 static int flush_all(struct writer *writer, struct unturn_error *err)

@@ -27,6 +27,8 @@ int writer_put(struct writer *writer, unsigned worker, enum object_kind kind, st
 struct file_put {
 	int fd;         /* in: read from its start, in constant memory */
 	uint64_t limit; /* in: the size that fstat gave; no more is read */
+	bool probe;     /* in: only hash it, and store nothing */
+	bool stored;    /* out: the store or this writer has all of it now */
 	struct oid id;  /* out: of the bytes that were read */
 	uint64_t size;  /* out: how many those were */
 	int read_error; /* out: a negative errno when the file, not the store, failed; the call

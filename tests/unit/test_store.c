@@ -83,7 +83,12 @@ static void files_of_every_size_come_back_and_are_cut_like_buffers(void **state)
 		struct file_put file = {.fd = open("file", O_RDONLY), .limit = sizes[i]};
 		struct writer *writer = NULL;
 		assert_ok(writer_open(&writer, store, 1, &err), &err);
+		struct file_put probe = {.fd = file.fd, .limit = sizes[i], .probe = true};
+		assert_ok(writer_put_file(writer, 0, &probe, &err), &err);
+		assert_false(probe.stored);
 		assert_ok(writer_put_file(writer, 0, &file, &err), &err);
+		assert_ok(writer_put_file(writer, 0, &probe, &err), &err);
+		assert_true(probe.stored && oid_equal(&probe.id, &file.id));
 		assert_ok(writer_commit(writer, &err), &err);
 		writer_close(writer);
 		close(file.fd);
