@@ -14,7 +14,7 @@ struct map {
 	size_t count, capacity;
 };
 
-/* Fast and not cryptographic. Never store it: it may change between releases. */
+/* Fast and not cryptographic. It may change between releases: store it in caches only. */
 uint64_t hash_bytes(struct span bytes);
 
 void map_release(struct map *map);

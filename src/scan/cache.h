@@ -1,0 +1,38 @@
+/*
+ * A workspace's stat cache: a file of records that only grows, until a full scan rewrites it. It is
+ * never synced, and no failure to read or write it fails a scan, since all that it saves is time.
+ * Threads may load and append at once.
+ */
+#ifndef SCAN_CACHE_H
+#define SCAN_CACHE_H
+
+#include <pthread.h>
+
+#include "scan/record.h"
+#include "store/store.h"
+
+struct cache {
+	int store_dir;
+	char name[32], new_name[40];
+	int fd;         /* of the file that is read */
+	int new_fd;     /* of its replacement, when rewriting */
+	bool rewriting; /* every record that is still wanted has to be appended */
+	pthread_mutex_t lock;
+	struct buf unwritten;
+	uint64_t size; /* with what is unwritten */
+	bool grew, broken;
+};
+
+/* `size` is the bookmark's. Without a file to go on from, the cache is rewritten anyway. */
+void cache_open(struct cache *cache, struct store *store, int64_t workspace, uint64_t size,
+                bool rewrite);
+void cache_close(struct cache *cache);
+
+/* Returns 0, -ENOMEM, or another negative errno when the record is of no use. */
+int cache_load(struct cache *cache, const struct record_pointer *pointer, struct arena *arena,
+               struct record *out);
+struct record_pointer cache_append(struct cache *cache, struct span record);
+/* Writes what was appended. False if pointers to it will not hold. */
+bool cache_finish(struct cache *cache);
+
+#endif

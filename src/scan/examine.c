@@ -1,0 +1,291 @@
+#include "base/path.h"
+#include "os/process.h"
+#include "scan/stamp.h"
+#include "scan/walk.h"
+
+enum {
+	READ_ATTEMPTS = 4,
+	LARGE_FILE = 1024 * 1024,
+	/* Writes through a mapping need not change the stamp: such a file is read every time. */
+	MAX_HIDDEN_READ = 4 * 1024 * 1024
+};
+
+/* One item under examination. */
+struct subject {
+	struct worker *worker;
+	struct directory *directory;
+	int dir;
+	struct item *slot;
+	const struct mark *forced, *changed;
+	uint8_t level; /* to which it is forced */
+	bool may_hand_off;
+	bool handed_off; /* to a task that will settle it */
+	struct item item;
+};
+
+static bool ruling_holds(const struct subject *subject)
+{
+	const struct item *slot = subject->slot;
+	return slot->ruling && subject->directory->same_rules && !(slot->flags & ITEM_RETRY) &&
+	       (subject->directory->same_index || !(slot->flags & ITEM_ASKED_INDEX));
+}
+
+static bool forcing_holds(const struct subject *subject)
+{
+	return subject->directory->same_forcing ||
+	       !(subject->level || subject->forced || subject->slot->flags & ITEM_FORCED);
+}
+
+/* Whether the watcher would have reported a change to it, and reported none. */
+static bool is_unreported(const struct subject *subject)
+{
+	return subject->worker->walk->reported && !subject->directory->from.unwatched &&
+	       !subject->changed;
+}
+
+static bool is_quiet(const struct subject *subject)
+{
+	return subject->worker->walk->trusting && is_unreported(subject);
+}
+
+static struct heritage heritage_of(const struct subject *subject)
+{
+	const struct heritage *own = &subject->directory->from;
+	const struct mark *forced = subject->forced, *changed = subject->changed;
+	return (struct heritage){
+		.rules = rules_below(&subject->directory->rules, subject->item.ruling),
+		.forced = forced,
+		.changed = changed,
+		.level =
+			forced && forced->deep_level > own->level ? forced->deep_level : own->level,
+		.sparse = own->sparse && !subject->level,
+		.outside = own->outside,
+		.unwatched = own->unwatched || (changed && changed->deep_level)};
+}
+
+static int descend(struct subject *subject)
+{
+	const struct item *slot = subject->slot;
+	struct item *item = &subject->item;
+	struct heritage from = heritage_of(subject);
+	if (slot->entry.type == ENTRY_DIR && is_quiet(subject) &&
+	    !(slot->flags & ITEM_RESTLESS_BELOW) &&
+	    slot->below.context == summary_context(&from, slot->flags)) {
+		item->entry = slot->entry;
+		item->below = slot->below;
+		item->flags |= slot->flags & ITEM_INDEX_BELOW;
+		subject->worker->walk->queue.entries += slot->below.entries;
+		return 0;
+	}
+	subject->handed_off = true;
+	return walk_descend(subject->worker, subject->directory, subject->slot, item, &from);
+}
+
+static void keep_ruling(struct subject *subject)
+{
+	subject->item.ruling = subject->slot->ruling;
+	subject->item.flags |= subject->slot->flags & (ITEM_FOLDER | ITEM_ASKED_INDEX);
+}
+
+static int judge(struct subject *subject, bool folder)
+{
+	if (ruling_holds(subject) && folder == !!(subject->slot->flags & ITEM_FOLDER)) {
+		keep_ruling(subject);
+		return 0;
+	}
+	struct worker *worker = subject->worker;
+	struct verdict verdict = {.ruling = RULING_IGNORED};
+	buf_resize(&worker->scratch, 0);
+	buf_add_text(&worker->scratch, subject->directory->path);
+	path_push(&worker->scratch, subject->item.name);
+	if (worker->scratch.failed)
+		return fail_memory(&worker->err);
+	int rc = rules_judge(&verdict, &subject->directory->rules, buf_text(&worker->scratch),
+	                     folder, &worker->err);
+	subject->item.ruling = verdict.ruling;
+	subject->item.flags |= (folder ? ITEM_FOLDER : 0) | (verdict.unsure ? ITEM_RETRY : 0) |
+	                       (verdict.asked_index ? ITEM_ASKED_INDEX : 0);
+	return rc;
+}
+
+static bool is_skipped(const struct subject *subject, bool folder)
+{
+	unsigned level = subject->level;
+	if (folder && subject->forced && subject->forced->highest > level)
+		level = subject->forced->highest;
+	if (subject->item.ruling == RULING_EXCLUDED)
+		return level < FORCE_PAST_EXCLUDE;
+	return subject->item.ruling == RULING_IGNORED && level < FORCE_PAST_IGNORE;
+}
+
+static void note_links(struct subject *subject, const struct stat *info)
+{
+	if (info->st_nlink < 2 || S_ISDIR(info->st_mode))
+		return;
+	subject->item.flags |= ITEM_LINKED;
+	/* Its other name may be one that had no twin when it was last looked at. */
+	if (subject->slot->stamp != stamp_of(info) &&
+	    !(is_unreported(subject) && subject->slot->flags & ITEM_LINKED))
+		subject->worker->walk->found_new_link = true;
+}
+
+/* Whether it changed before the watcher was asked, which should then have said so. */
+static bool changed_unannounced(const struct subject *subject, const struct stat *info)
+{
+	const struct item *slot = subject->slot, *item = &subject->item;
+	return is_unreported(subject) && entry_has_contents(&slot->entry) &&
+	       !(item->flags & ITEM_LINKED) && !entry_equal(&slot->entry, &item->entry) &&
+	       stamp_is_settled(info, subject->worker->walk->asked_at, true);
+}
+
+static int read_contents(struct subject *subject, const struct stat *info, bool *again)
+{
+	struct item *item = &subject->item;
+	bool settled = stamp_is_settled(info, os_now(), subject->directory->local);
+	item->stamp = settled ? stamp_of(info) : 0;
+	int rc = contents_read(subject->worker, subject->dir, info,
+	                       subject->level >= FORCE_PAST_LIMITS, item, again);
+	if (!rc && !*again && changed_unannounced(subject, info))
+		item->flags |= ITEM_HIDDEN;
+	return rc;
+}
+
+static int take_file(struct subject *subject, const struct stat *info, bool *again)
+{
+	struct worker *worker = subject->worker;
+	struct directory *directory = subject->directory;
+	const struct item *slot = subject->slot;
+	struct item *item = &subject->item;
+	uint64_t size = (uint64_t)info->st_size;
+	note_links(subject, info);
+	if (size > worker->walk->max_file_size && subject->level < FORCE_PAST_LIMITS &&
+	    item->ruling != RULING_INCLUDED) {
+		outcome_gap(item, GAP_TOO_LARGE, false, size);
+		return 0;
+	}
+	if (worker->walk->reported)
+		item->flags |= slot->flags & ITEM_HIDDEN;
+	if (slot->stamp == stamp_of(info) &&
+	    !(item->flags & ITEM_HIDDEN && size <= MAX_HIDDEN_READ)) {
+		item->stamp = slot->stamp;
+		item->entry = slot->entry;
+		return 0;
+	}
+	if (size < LARGE_FILE || !subject->may_hand_off)
+		return read_contents(subject, info, again);
+	subject->handed_off = true;
+	worker->effort += size;
+	return walk_share(worker, directory, TASK_LARGE_FILE,
+	                  (size_t)(slot - directory->record.items), 1);
+}
+
+/* Rule 1. Returns whether it applies. */
+static bool is_never_captured(struct subject *subject, const struct stat *info)
+{
+	const struct heritage *from = &subject->directory->from;
+	bool folder = S_ISDIR(info->st_mode);
+	if (tree_name_is_repository(subject->item.name) ||
+	    (folder && outcome_is_off_limits(subject->worker->walk, info, from->outside)))
+		outcome_gap(&subject->item, GAP_REPOSITORY, folder, 0);
+	else if (from->sparse && !subject->level && !folder)
+		subject->item.entry = ENTRY_UNCOVERED; /* it leads to no named path after all */
+	else if (!folder && !S_ISREG(info->st_mode) && !S_ISLNK(info->st_mode))
+		outcome_gap(&subject->item, GAP_SPECIAL, false, 0);
+	return subject->item.entry.type == ENTRY_GAP;
+}
+
+static int look(struct subject *subject, bool *again)
+{
+	struct item *item = &subject->item;
+	struct stat info;
+	subject->worker->effort++;
+	int rc = os_lstat(subject->dir, item->name, &info);
+	if (rc && rc != -ENOENT && tree_name_is_repository(item->name)) {
+		outcome_gap(item, GAP_REPOSITORY, true, 0);
+		return 0;
+	}
+	if (rc)
+		return outcome_failure(subject->worker, item, rc, false);
+	if (is_never_captured(subject, &info))
+		return 0;
+	bool folder = S_ISDIR(info.st_mode);
+	rc = judge(subject, folder);
+	if (rc)
+		return rc;
+	if (is_skipped(subject, folder))
+		outcome_gap(item, item->ruling == RULING_IGNORED ? GAP_IGNORED : GAP_EXCLUDED,
+		            folder, 0);
+	else if (folder && subject->directory->depth >= TREE_MAX_DEPTH)
+		outcome_gap(item, GAP_TOO_DEEP, true, 0);
+	else
+		return folder ? descend(subject) : take_file(subject, &info, again);
+	return 0;
+}
+
+static void start_item(struct subject *subject)
+{
+	subject->item = (struct item){.name = subject->slot->name,
+	                              .flags = subject->level || subject->forced ? ITEM_FORCED : 0};
+}
+
+static int look_until_stable(struct subject *subject)
+{
+	for (int attempt = 0; attempt < READ_ATTEMPTS; attempt++) {
+		bool again = false;
+		start_item(subject);
+		int rc = look(subject, &again);
+		if (rc || !again)
+			return rc;
+	}
+	outcome_gap(&subject->item, GAP_UNSTABLE, false, 0);
+	return 0;
+}
+
+static bool was_skipped(const struct item *slot)
+{
+	return (slot->ruling == RULING_IGNORED || slot->ruling == RULING_EXCLUDED) &&
+	       !(slot->flags & ITEM_FORCED);
+}
+
+static int examine(struct subject *subject)
+{
+	const struct item *slot = subject->slot;
+	bool holds =
+		ruling_holds(subject) && forcing_holds(subject) && !(slot->flags & ITEM_RESTLESS);
+	bool quiet = holds && is_quiet(subject);
+	/* While the directory's stamp stands, each name still has its type. */
+	bool same_type = quiet || (holds && subject->directory->same_names);
+	int rc;
+	if (same_type && slot->entry.type == ENTRY_DIR) {
+		start_item(subject);
+		keep_ruling(subject);
+		rc = descend(subject);
+	} else if (quiet || (same_type && was_skipped(slot))) {
+		return 0;
+	} else {
+		rc = look_until_stable(subject);
+	}
+	if (!rc && !subject->handed_off)
+		outcome_settle(subject->directory, subject->slot, &subject->item);
+	return rc;
+}
+
+int examine_items(struct worker *worker, struct directory *directory, int fd,
+                  const struct task *task)
+{
+	const struct heritage *from = &directory->from;
+	struct subject subject = {.worker = worker, .directory = directory, .dir = fd};
+	subject.may_hand_off = task->kind != TASK_LARGE_FILE && directory->fd >= 0;
+	int rc = 0;
+	for (size_t i = 0; !rc && i < task->count && !worker->walk->queue.failed; i++) {
+		subject.slot = &directory->record.items[task->first + i];
+		subject.forced = mark_child(from->forced, subject.slot->name);
+		subject.changed = mark_child(from->changed, subject.slot->name);
+		subject.level = subject.forced && subject.forced->level > from->level
+		                        ? subject.forced->level
+		                        : from->level;
+		subject.handed_off = false;
+		rc = examine(&subject);
+	}
+	return rc;
+}

@@ -1,0 +1,28 @@
+/* A set of paths as a tree that a walk can follow name by name. */
+#ifndef SCAN_MARKS_H
+#define SCAN_MARKS_H
+
+#include "scan/scan.h"
+
+/* Levels are those of enum force_level, or 0. A mark with no level only leads to others. */
+struct mark {
+	const char *name;
+	const struct mark *children; /* sorted by strcmp */
+	size_t child_count;
+	uint8_t level;      /* of this path */
+	uint8_t deep_level; /* of all below it */
+	uint8_t highest;    /* of any mark from here down */
+	uint64_t digest;    /* of all marks from here down */
+};
+
+/*
+ * Takes either the absolute or the relative ones of `paths`. `*out` is NULL if there are none.
+ * False when out of memory.
+ */
+bool marks_build(const struct mark **out, struct arena *arena, const struct forced_path *paths,
+                 size_t count, bool absolute);
+
+/* NULL when there is none, or `mark` is NULL. */
+const struct mark *mark_child(const struct mark *mark, const char *name);
+
+#endif

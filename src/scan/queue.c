@@ -1,0 +1,100 @@
+#include "scan/queue.h"
+
+#include <time.h>
+
+#include "os/process.h"
+
+enum {
+	/* Starting and joining a thread costs about as much as this many stat calls. */
+	EFFORT_ALONE = 100,
+	PROGRESS_INTERVAL_NS = 50 * 1000 * 1000
+};
+
+void queue_init(struct queue *queue, task_fn run, void *context, const struct observer *observer,
+                struct unturn_error *err)
+{
+	*queue = (struct queue){.run = run,
+	                        .context = context,
+	                        .observer = observer,
+	                        .lock = PTHREAD_MUTEX_INITIALIZER,
+	                        .changed = PTHREAD_COND_INITIALIZER,
+	                        .err = err};
+}
+
+void queue_release(struct queue *queue)
+{
+	vec_release(&queue->tasks);
+	pthread_cond_destroy(&queue->changed);
+	pthread_mutex_destroy(&queue->lock);
+}
+
+bool queue_push(struct queue *queue, struct task task)
+{
+	pthread_mutex_lock(&queue->lock);
+	bool pushed = vec_push(&queue->tasks, task);
+	pthread_mutex_unlock(&queue->lock);
+	pthread_cond_signal(&queue->changed);
+	return pushed;
+}
+
+void queue_fail(struct queue *queue, const struct unturn_error *err)
+{
+	if (!atomic_exchange(&queue->failed, true))
+		error_adopt(queue->err, err);
+}
+
+static void report_progress(struct queue *queue)
+{
+	struct unturn_error err;
+	error_clear(&err);
+	if (!queue->failed &&
+	    observer_progress(queue->observer, "scanning", queue->entries, 0, &err))
+		queue_fail(queue, &err);
+}
+
+/* With the lock held. The wait is short, so that the calling thread goes on reporting. */
+static void wait_for_change(struct queue *queue)
+{
+	int64_t until = os_now() + PROGRESS_INTERVAL_NS;
+	struct timespec deadline = {until / SECOND_NS, until % SECOND_NS};
+	pthread_cond_timedwait(&queue->changed, &queue->lock, &deadline);
+}
+
+/* Runs one task, or waits a little for one. False when all are done. */
+static bool take_turn(struct queue *queue, unsigned worker)
+{
+	pthread_mutex_lock(&queue->lock);
+	if (queue->tasks.count) {
+		struct task task = queue->tasks.items[--queue->tasks.count];
+		queue->running++;
+		pthread_mutex_unlock(&queue->lock);
+		queue->run(queue->context, worker, &task);
+		pthread_mutex_lock(&queue->lock);
+		queue->running--;
+	} else if (queue->running) {
+		wait_for_change(queue);
+	}
+	bool more = queue->tasks.count || queue->running;
+	pthread_mutex_unlock(&queue->lock);
+	if (!more)
+		pthread_cond_broadcast(&queue->changed);
+	if (worker == 0)
+		report_progress(queue);
+	return more;
+}
+
+static void work(void *context, unsigned worker)
+{
+	while (take_turn(context, worker))
+		;
+}
+
+int queue_run(struct queue *queue, unsigned workers)
+{
+	bool more = true;
+	while (more && queue->effort < EFFORT_ALONE)
+		more = take_turn(queue, 0);
+	if (more)
+		parallel_run(workers, work, queue);
+	return queue->failed ? (int)queue->err->code : 0;
+}

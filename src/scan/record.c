@@ -1,0 +1,130 @@
+#include "scan/record.h"
+
+#include <errno.h>
+#include <string.h>
+
+#include "base/map.h"
+
+/* Raise it when the layout, or the meaning of a stamp or ruling, changes. */
+enum {
+	CACHE_VERSION = 1
+};
+
+/* In this machine's byte order: elsewhere the bookmark's checksum fails, and the scan is full. */
+static void add_word(struct buf *out, uint64_t word)
+{
+	buf_add(out, &word, sizeof word);
+}
+
+static uint64_t take_word(struct cursor *in)
+{
+	uint64_t word = 0;
+	const uint8_t *bytes = cursor_take(in, sizeof word);
+	if (bytes)
+		memcpy(&word, bytes, sizeof word);
+	return word;
+}
+
+static void encode_item(struct buf *out, const struct item *item)
+{
+	buf_add(out, (uint8_t[]){item->ruling, item->flags}, 2);
+	entry_encode(out, &item->entry);
+	if (item->entry.type != ENTRY_DIR) {
+		add_word(out, item->stamp);
+		return;
+	}
+	const struct subtree *below = &item->below;
+	buf_add_varint(out, below->record.offset);
+	buf_add_varint(out, below->record.size);
+	add_word(out, below->record.checksum);
+	add_word(out, below->context);
+	buf_add_varint(out, below->entries);
+	buf_add_varint(out, below->bytes);
+}
+
+static void decode_item(struct cursor *in, struct item *item)
+{
+	item->ruling = cursor_byte(in);
+	item->flags = cursor_byte(in);
+	entry_decode(in, &item->entry);
+	if (item->entry.type != ENTRY_DIR) {
+		item->stamp = take_word(in);
+		return;
+	}
+	struct subtree *below = &item->below;
+	below->record.offset = cursor_varint(in);
+	below->record.size = cursor_varint(in);
+	below->record.checksum = take_word(in);
+	below->context = take_word(in);
+	below->entries = cursor_varint(in);
+	below->bytes = cursor_varint(in);
+}
+
+void record_encode(struct buf *out, const struct record *record)
+{
+	add_word(out, record->stamp);
+	add_word(out, record->rules);
+	add_word(out, record->index);
+	add_word(out, record->forcing);
+	buf_add_varint(out, record->count);
+	for (size_t i = 0; i < record->count; i++) {
+		const struct item *item = &record->items[i];
+		buf_add(out, item->name, strlen(item->name) + 1);
+		encode_item(out, item);
+	}
+}
+
+int record_decode(struct record *out, struct arena *arena, struct span data)
+{
+	struct cursor in = {.rest = data};
+	struct record record;
+	record.stamp = take_word(&in);
+	record.rules = take_word(&in);
+	record.index = take_word(&in);
+	record.forcing = take_word(&in);
+	record.count = cursor_varint(&in);
+	if (record.count > in.rest.size)
+		return -EINVAL;
+	record.items = arena_array(arena, record.count, sizeof *record.items);
+	if (!record.items)
+		return -ENOMEM;
+	for (size_t i = 0; i < record.count; i++) {
+		record.items[i].name = cursor_text(&in);
+		decode_item(&in, &record.items[i]);
+	}
+	if (in.failed || in.rest.size)
+		return -EINVAL;
+	*out = record;
+	return 0;
+}
+
+void bookmark_encode(struct buf *out, const struct bookmark *bookmark)
+{
+	buf_add_byte(out, CACHE_VERSION);
+	add_word(out, (uint64_t)bookmark->epoch);
+	add_word(out, (uint64_t)bookmark->written);
+	buf_add_varint(out, bookmark->cache_size);
+	add_word(out, bookmark->watcher);
+	buf_add_varint(out, bookmark->position);
+	encode_item(out, &bookmark->inside);
+	encode_item(out, &bookmark->outside);
+	add_word(out, hash_bytes(buf_span(out)));
+}
+
+void bookmark_decode(struct bookmark *out, struct span data)
+{
+	struct cursor in = {.rest = data};
+	*out = (struct bookmark){0};
+	if (cursor_byte(&in) != CACHE_VERSION)
+		return;
+	out->epoch = (int64_t)take_word(&in);
+	out->written = (int64_t)take_word(&in);
+	out->cache_size = cursor_varint(&in);
+	out->watcher = take_word(&in);
+	out->position = cursor_varint(&in);
+	decode_item(&in, &out->inside);
+	decode_item(&in, &out->outside);
+	uint64_t checksum = hash_bytes((struct span){data.data, data.size - in.rest.size});
+	if (take_word(&in) != checksum || in.failed)
+		*out = (struct bookmark){0};
+}

@@ -1,0 +1,73 @@
+/*
+ * What the stat cache remembers. Each directory has a record, which points to those of its
+ * subdirectories, and a bookmark points to the top ones. Records never change: a scan appends new
+ * ones for what changed and for the directories above it.
+ */
+#ifndef SCAN_RECORD_H
+#define SCAN_RECORD_H
+
+#include "base/arena.h"
+#include "tree/entry.h"
+
+/* The checksum makes a pointer prove its target, so a damaged or foreign file is merely useless. */
+struct record_pointer {
+	uint64_t offset, size, checksum;
+};
+
+enum item_flag {
+	ITEM_FOLDER = 1 << 0,      /* the ruling was made for a directory */
+	ITEM_ASKED_INDEX = 1 << 1, /* the ruling depends on git's index */
+	ITEM_FORCED = 1 << 2,
+	ITEM_RETRY = 1 << 3,  /* the outcome may differ next time although nothing changed */
+	ITEM_LINKED = 1 << 4, /* has other names, through which it can change unannounced */
+	ITEM_HIDDEN = 1 << 5, /* has changed unannounced before */
+	/* For a directory, of anything below it: */
+	ITEM_RESTLESS_BELOW = 1 << 6,
+	ITEM_INDEX_BELOW = 1 << 7,
+	/* What has to be looked at whatever a watcher says. */
+	ITEM_RESTLESS = ITEM_RETRY | ITEM_LINKED | ITEM_HIDDEN,
+};
+
+/* Of a directory that was entered; otherwise zero. */
+struct subtree {
+	struct record_pointer record;
+	uint64_t context; /* a digest of the rules and forced paths that it was scanned under */
+	uint64_t entries; /* from here down */
+	uint64_t bytes;   /* of the records from here down */
+};
+
+struct item {
+	const char *name;
+	struct entry entry;
+	uint64_t stamp; /* under which a file's or link's entry holds; or 0 */
+	uint8_t ruling; /* enum ruling */
+	uint8_t flags;
+	struct subtree below;
+};
+
+struct record {
+	uint64_t stamp;     /* under which the list of names holds; or 0 */
+	uint64_t rules;     /* the digest under which the rulings hold */
+	uint64_t index;     /* the stamp of git's index, if a ruling asked it */
+	uint64_t forcing;   /* a digest of the forced paths */
+	struct item *items; /* sorted by strcmp */
+	size_t count;
+};
+
+struct bookmark {
+	int64_t epoch;       /* the store's */
+	int64_t written;     /* when the cache last changed */
+	uint64_t cache_size; /* its size then */
+	uint64_t watcher, position;
+	struct item inside, outside;
+};
+
+void record_encode(struct buf *out, const struct record *record);
+/* Names point into `data`. Returns 0, -EINVAL or -ENOMEM. */
+int record_decode(struct record *out, struct arena *arena, struct span data);
+
+void bookmark_encode(struct buf *out, const struct bookmark *bookmark);
+/* Anything but a whole bookmark of this version gives an empty one. */
+void bookmark_decode(struct bookmark *out, struct span data);
+
+#endif

@@ -1,0 +1,346 @@
+#include "scan/rules.h"
+
+#include <string.h>
+
+#include "base/path.h"
+#include "git/ignore.h"
+#include "git/index.h"
+#include "os/file.h"
+#include "os/process.h"
+#include "scan/stamp.h"
+#include "scan/trouble.h"
+
+enum {
+	MAX_IGNORE_FILE = 16 * 1024 * 1024
+};
+
+/* One file's patterns. */
+struct layer {
+	const struct layer *outer;
+	const struct ignore_list *list;
+	size_t start; /* where, in an absolute path, the part that they match begins */
+};
+
+struct repository {
+	struct git_repo paths;
+	struct git_config config;
+	size_t start;
+	struct git_index *index; /* read when first needed, under the rulebook's lock */
+	bool unreadable;
+};
+
+/* What tools build or download, and can again. */
+static const char *const default_folders[] = {
+	"node_modules",  "bower_components",
+	".pnpm-store",   "dist",
+	"build",         "target",
+	".venv",         "venv",
+	"__pycache__",   ".mypy_cache",
+	".pytest_cache", ".ruff_cache",
+	".tox",          ".nox",
+	".next",         ".nuxt",
+	".svelte-kit",   ".turbo",
+	".parcel-cache", ".gradle",
+};
+
+static bool is_default_folder(const char *name)
+{
+	for (size_t i = 0; i < COUNT_OF(default_folders); i++)
+		if (strcmp(name, default_folders[i]) == 0)
+			return true;
+	return false;
+}
+
+static size_t start_below(const char *dir)
+{
+	return dir[1] ? strlen(dir) + 1 : 1;
+}
+
+static bool push_layer(const struct layer **top, struct arena *arena,
+                       const struct ignore_list *list, size_t start)
+{
+	struct layer *layer = list ? arena_alloc(arena, sizeof *layer) : NULL;
+	if (!layer)
+		return false;
+	*layer = (struct layer){*top, list, start};
+	*top = layer;
+	return true;
+}
+
+/* A file that cannot be read has no patterns, so that more is captured and not less. */
+static int add_file(struct rules *rules, const struct layer **top, struct arena *arena, int dir,
+                    const char *name, bool follow, size_t start, struct unturn_error *err)
+{
+	struct buf text = {0};
+	int rc = os_read_file(dir, name, O_NOFOLLOW, MAX_IGNORE_FILE, &text);
+	rules->restless |= rc && rc != -ENOENT;
+	if (rc == -ELOOP && follow)
+		rc = os_read_file(dir, name, 0, MAX_IGNORE_FILE, &text);
+	if (!rc && text.size) {
+		bool fold_case = rules->repository->config.ignore_case;
+		if (!push_layer(top, arena, ignore_parse(arena, buf_span(&text), fold_case), start))
+			rc = -ENOMEM;
+		rules->digest = digest_add(rules->digest, start * 2 + (top == &rules->ours));
+		rules->digest = digest_add_bytes(rules->digest, buf_span(&text));
+	}
+	buf_release(&text);
+	return lacks_resources(rc) ? fail_os(err, rc, "read", name) : 0;
+}
+
+static uint64_t index_stamp(const char *path)
+{
+	int64_t now = os_now();
+	struct stat info;
+	int rc = os_stat(AT_FDCWD, path, &info);
+	if (rc == -ENOENT)
+		return 1;
+	/* In doubt, a value that no other scan will see. */
+	return !rc && stamp_is_settled(&info, now, true) ? stamp_of(&info) : (uint64_t)now;
+}
+
+/* Starts git's rules afresh, at the directory `top`. `paths` may be empty. */
+static int use_repository(struct rules *rules, struct arena *arena, const struct git_repo *paths,
+                          const char *top, struct unturn_error *err)
+{
+	struct repository *repository = arena_alloc(arena, sizeof *repository);
+	if (!repository)
+		return fail_memory(err);
+	*repository = (struct repository){.paths = *paths, .start = start_below(top)};
+	int rc = git_config_read(&repository->config, arena, paths, err);
+	if (rc)
+		return rc;
+	rules->repository = repository;
+	rules->gits = NULL;
+	rules->digest = digest_add(rules->digest, repository->start);
+	rules->digest = digest_add(rules->digest, repository->config.ignore_case);
+	if (repository->config.excludes_file)
+		rc = add_file(rules, &rules->gits, arena, AT_FDCWD,
+		              repository->config.excludes_file, true, repository->start, err);
+	if (rc || !paths->top)
+		return rc;
+	const char *exclude = path_join(arena, paths->common, "info/exclude");
+	const char *index = path_join(arena, paths->dir, "index");
+	if (!exclude || !index)
+		return fail_memory(err);
+	rules->digest = digest_add_bytes(rules->digest, span_of(index));
+	rules->index_stamp = index_stamp(index);
+	return add_file(rules, &rules->gits, arena, AT_FDCWD, exclude, true, repository->start,
+	                err);
+}
+
+static enum ignore_verdict match(const struct layer *layer, const char *path, bool is_dir)
+{
+	enum ignore_verdict verdict = IGNORE_NO_MATCH;
+	for (; layer && verdict == IGNORE_NO_MATCH; layer = layer->outer)
+		verdict = ignore_match(layer->list, path + layer->start, is_dir);
+	return verdict;
+}
+
+/* Reads the .gitignore files from the repository's top down to the parent of `root`. */
+static int add_files_above(struct rules *rules, const char *root, struct unturn_error *err)
+{
+	struct arena *arena = &rules->book->arena;
+	for (size_t start = rules->repository->start, end; start < strlen(root); start = end + 1) {
+		end = start + strcspn(root + start, "/");
+		const char *file = arena_format(arena, "%.*s.gitignore", (int)start, root);
+		const char *next = arena_copy(arena, root, end);
+		if (!file || !next)
+			return fail_memory(err);
+		int rc = add_file(rules, &rules->gits, arena, AT_FDCWD, file, false, start, err);
+		if (rc)
+			return rc;
+		if (match(rules->gits, next, true) == IGNORE_EXCLUDED) {
+			/* The repository disowns the workspace: obeying it would capture nothing.
+			 */
+			rules->gits = NULL;
+			break;
+		}
+	}
+	return 0;
+}
+
+static const struct ignore_list *parse_setting(struct rulebook *book, const text_list *lines)
+{
+	struct buf text = {0};
+	for (size_t i = 0; i < lines->count; i++) {
+		buf_add_text(&text, lines->items[i]);
+		buf_add_byte(&text, '\n');
+	}
+	book->digest = digest_add_bytes(book->digest, buf_span(&text));
+	const struct ignore_list *list =
+		text.failed ? NULL : ignore_parse(&book->arena, buf_span(&text), false);
+	buf_release(&text);
+	return list;
+}
+
+int rulebook_init(struct rulebook *book, struct rules *inside, const struct settings *settings,
+                  const char *root, struct unturn_error *err)
+{
+	*book = (struct rulebook){.lock = PTHREAD_MUTEX_INITIALIZER};
+	book->digest = digest_add_bytes((uint64_t)settings->max_file_size_mb, span_of(root));
+	book->digest = digest_add_bytes(book->digest, span_of(UNTURN_VERSION));
+	book->root_start = start_below(root);
+	book->exclude = parse_setting(book, &settings->exclude);
+	book->precious = parse_setting(book, &settings->precious);
+	*inside = (struct rules){.book = book, .inherited = RULING_KEEP, .digest = book->digest};
+	if (!book->precious ||
+	    !push_layer(&inside->ours, &book->arena, book->exclude, book->root_start))
+		return fail_memory(err);
+	struct git_repo paths;
+	int rc = git_repo_find(&paths, &book->arena, root, err);
+	if (!rc)
+		rc = use_repository(inside, &book->arena, &paths, paths.top ? paths.top : root,
+		                    err);
+	book->repository = inside->repository;
+	return rc ? rc : add_files_above(inside, root, err);
+}
+
+void rulebook_release(struct rulebook *book)
+{
+	if (book->repository)
+		git_index_free(book->repository->index);
+	arena_release(&book->arena);
+	pthread_mutex_destroy(&book->lock);
+}
+
+int rulebook_outside(struct rulebook *book, struct rules *outside, struct unturn_error *err)
+{
+	*outside =
+		(struct rules){.book = book, .inherited = RULING_IGNORED, .digest = book->digest};
+	return push_layer(&outside->ours, &book->arena, book->exclude, 1) ? 0 : fail_memory(err);
+}
+
+struct rules rules_below(const struct rules *rules, enum ruling ruling)
+{
+	struct rules below = *rules;
+	below.inherited = ruling;
+	below.digest = digest_add(rules->digest, ruling);
+	below.owns_repository = below.restless = false;
+	return below;
+}
+
+static int enter_repository(struct rules *rules, struct arena *arena, const char *path,
+                            struct unturn_error *err)
+{
+	struct git_repo paths;
+	rules->restless = true;
+	int rc = git_repo_at(&paths, arena, path, err);
+	if (rc || !paths.top)
+		return rc;
+	/* A tracked submodule is wanted, even where the outer repository's patterns match it. */
+	if (rules->inherited == RULING_IGNORED_ENTERED)
+		rules->inherited = RULING_KEEP;
+	const struct repository *outer = rules->repository;
+	rc = use_repository(rules, arena, &paths, path, err);
+	rules->owns_repository = rules->repository != outer;
+	return rc;
+}
+
+int rules_enter(struct rules *rules, struct arena *arena, int fd, const char *path,
+                struct rule_files files, struct unturn_error *err)
+{
+	if (!rules->repository)
+		return 0;
+	size_t start = start_below(path);
+	int rc = 0;
+	if (files.git && start != rules->repository->start)
+		rc = enter_repository(rules, arena, path, err);
+	if (!rc && files.gitignore)
+		rc = add_file(rules, &rules->gits, arena, fd, ".gitignore", false, start, err);
+	if (!rc && files.unturnignore)
+		rc = add_file(rules, &rules->ours, arena, fd, ".unturnignore", true, start, err);
+	return rc;
+}
+
+void rules_leave(struct rules *rules)
+{
+	if (rules->owns_repository)
+		git_index_free(rules->repository->index);
+}
+
+static int read_index(struct repository *repository, struct rulebook *book,
+                      struct unturn_error *err)
+{
+	struct unturn_error trouble;
+	error_clear(&trouble);
+	if (!git_index_read(&repository->index, &repository->paths, &repository->config, &trouble))
+		return 0;
+	if (trouble.code == UNTURN_NO_MEMORY || lacks_resources(-trouble.os_error))
+		return error_adopt(err, &trouble);
+	repository->unreadable = true;
+	error_adopt(&book->index_trouble, &trouble);
+	return 0;
+}
+
+static int ask_index(bool *tracked, struct verdict *verdict, const struct rules *rules,
+                     const char *path, struct unturn_error *err)
+{
+	struct repository *repository = rules->repository;
+	*tracked = false;
+	if (!repository->paths.top)
+		return 0;
+	int rc = 0;
+	pthread_mutex_lock(&rules->book->lock);
+	if (!repository->index && !repository->unreadable)
+		rc = read_index(repository, rules->book, err);
+	pthread_mutex_unlock(&rules->book->lock);
+	if (rc)
+		return rc;
+	verdict->asked_index = true;
+	verdict->unsure = repository->unreadable;
+	*tracked = verdict->unsure || git_index_tracks(repository->index, path + repository->start);
+	return 0;
+}
+
+static bool includes_below(const struct layer *layer, const char *path)
+{
+	while (layer && !ignore_includes_below(layer->list, path + layer->start))
+		layer = layer->outer;
+	return layer != NULL;
+}
+
+/* Rule 2. RULING_NONE when it has nothing to say. */
+static enum ruling judge_by_ours(const struct rules *rules, const char *path, bool is_dir)
+{
+	enum ignore_verdict verdict = match(rules->ours, path, is_dir);
+	if (verdict == IGNORE_INCLUDED)
+		return RULING_INCLUDED;
+	if (verdict == IGNORE_EXCLUDED || rules->inherited == RULING_EXCLUDED ||
+	    rules->inherited == RULING_EXCLUDED_ENTERED)
+		return is_dir && includes_below(rules->ours, path) ? RULING_EXCLUDED_ENTERED
+		                                                   : RULING_EXCLUDED;
+	return rules->inherited == RULING_INCLUDED ? RULING_INCLUDED : RULING_NONE;
+}
+
+/* Rules 4 to 7. The index comes last, so that most scans never read it. */
+static int judge_by_git(struct verdict *out, const struct rules *rules, const char *path,
+                        bool is_dir, struct unturn_error *err)
+{
+	bool ignored = rules->inherited != RULING_KEEP ||
+	               match(rules->gits, path, is_dir) == IGNORE_EXCLUDED;
+	out->ruling = RULING_KEEP;
+	if (!ignored && !(is_dir && is_default_folder(path_name(path))))
+		return 0;
+	const char *in_workspace = path + rules->book->root_start;
+	if (!is_dir && ignore_match(rules->book->precious, in_workspace, false) == IGNORE_EXCLUDED)
+		return 0;
+	bool tracked;
+	int rc = ask_index(&tracked, out, rules, path, err);
+	if (tracked && is_dir && ignored)
+		out->ruling = RULING_IGNORED_ENTERED;
+	else if (!tracked)
+		out->ruling = is_dir && includes_below(rules->ours, path) ? RULING_IGNORED_ENTERED
+		                                                          : RULING_IGNORED;
+	return rc;
+}
+
+int rules_judge(struct verdict *out, const struct rules *rules, const char *path, bool is_dir,
+                struct unturn_error *err)
+{
+	*out = (struct verdict){.ruling = judge_by_ours(rules, path, is_dir)};
+	if (rules->repository)
+		return out->ruling ? 0 : judge_by_git(out, rules, path, is_dir, err);
+	bool excluded = out->ruling == RULING_EXCLUDED || out->ruling == RULING_EXCLUDED_ENTERED;
+	out->ruling = excluded ? RULING_EXCLUDED : RULING_IGNORED;
+	return 0;
+}

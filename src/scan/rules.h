@@ -1,0 +1,73 @@
+/* Which paths are wanted, going by their names: the patterns of unturn and git, and git's index. */
+#ifndef SCAN_RULES_H
+#define SCAN_RULES_H
+
+#include <pthread.h>
+
+#include "settings/settings.h"
+
+/* What lies in a directory inherits its ruling unless a rule says otherwise. These are cached. */
+enum ruling {
+	RULING_NONE = 0,
+	RULING_KEEP = 1,
+	RULING_INCLUDED = 2, /* by a `!` pattern of ours, which passes the size limit too */
+	RULING_IGNORED = 3,
+	RULING_EXCLUDED = 4,
+	/* As those two, for a directory that is entered since something in it may be wanted. */
+	RULING_IGNORED_ENTERED = 5,
+	RULING_EXCLUDED_ENTERED = 6,
+};
+
+/* What all directories of a scan share. */
+struct rulebook {
+	struct arena arena;
+	const struct ignore_list *exclude, *precious;
+	size_t root_start; /* where, in an absolute path, the part inside the workspace begins */
+	uint64_t digest;
+	struct repository *repository; /* the one around the workspace, or a stand-in */
+	pthread_mutex_t lock;
+	struct unturn_error index_trouble; /* the first index that could not be read */
+};
+
+/* Those in force in one directory. A copy, which rules_enter extends, serves a subdirectory. */
+struct rules {
+	struct rulebook *book;
+	const struct layer *ours, *gits; /* the deepest first */
+	struct repository *repository;   /* NULL outside the workspace */
+	enum ruling inherited;
+	uint64_t digest;      /* of all that decides a ruling, except git's index */
+	uint64_t index_stamp; /* differs whenever the index may */
+	bool owns_repository;
+	bool restless; /* they rest on files that a watcher does not see */
+};
+
+/* The files that matter to the rules, of which a directory has some. */
+struct rule_files {
+	bool git, gitignore, unturnignore;
+};
+
+struct verdict {
+	enum ruling ruling;
+	bool asked_index;
+	bool unsure; /* the index could not be read, so the path was taken as tracked */
+};
+
+/* Gives the rules that the workspace's own directory, `root`, inherits. Release in either case. */
+int rulebook_init(struct rulebook *book, struct rules *inside, const struct settings *settings,
+                  const char *root, struct unturn_error *err);
+void rulebook_release(struct rulebook *book);
+/* The rules for "/", where only forced paths are wanted. */
+int rulebook_outside(struct rulebook *book, struct rules *outside, struct unturn_error *err);
+
+/* The rules that a subdirectory with this ruling inherits. */
+struct rules rules_below(const struct rules *rules, enum ruling ruling);
+/* Adds those of the directory `fd`, whose absolute path is `path`. `arena` must outlive them. */
+int rules_enter(struct rules *rules, struct arena *arena, int fd, const char *path,
+                struct rule_files files, struct unturn_error *err);
+void rules_leave(struct rules *rules);
+
+/* `path` is absolute, and directly in the rules' directory. Threads may ask at once. */
+int rules_judge(struct verdict *out, const struct rules *rules, const char *path, bool is_dir,
+                struct unturn_error *err);
+
+#endif

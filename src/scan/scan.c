@@ -1,0 +1,191 @@
+#include "scan/scan.h"
+
+#include "os/process.h"
+#include "scan/walk.h"
+
+#define MEGABYTE (UINT64_C(1024) * 1024)
+
+enum {
+	/* A cache is rewritten once it is this many times its live size, and this much more. */
+	CACHE_GROWTH = 2,
+	CACHE_SLACK = 256 * 1024
+};
+
+struct scan {
+	const struct scan_request *request;
+	struct store *store;
+	struct arena arena;
+	struct bookmark before, after;
+	struct rulebook book;
+	struct heritage inside, outside;
+	struct intake intake;
+	struct cache cache;
+	struct walk walk;
+};
+
+static uint64_t bytes_of(int64_t megabytes)
+{
+	return (uint64_t)megabytes < UINT64_MAX / MEGABYTE ? (uint64_t)megabytes * MEGABYTE
+	                                                   : UINT64_MAX;
+}
+
+static int read_bookmark(struct scan *scan, struct unturn_error *err)
+{
+	int64_t epoch;
+	int rc = store_epoch(scan->store, &epoch, err);
+	if (rc)
+		return rc;
+	bookmark_decode(&scan->before, scan->request->bookmark);
+	/* A clock that went back may hand out the cached times again. */
+	if (scan->before.epoch != epoch || os_now() < scan->before.written)
+		scan->before = (struct bookmark){.epoch = epoch};
+	return 0;
+}
+
+static int identify(struct scan *scan, struct unturn_error *err)
+{
+	struct stat info;
+	int rc = os_fstat(store_dir(scan->store), &info);
+	if (rc)
+		return fail_os(err, rc, "look at", store_path(scan->store));
+	scan->walk.store = (struct file_identity){info.st_dev, info.st_ino};
+	rc = os_lstat(AT_FDCWD, scan->request->root, &info);
+	if (rc)
+		return rc == -ENOENT || rc == -ENOTDIR
+		               ? 0
+		               : fail_os(err, rc, "look at", scan->request->root);
+	scan->walk.workspace = (struct file_identity){info.st_dev, info.st_ino};
+	if (outcome_is_off_limits(&scan->walk, &info, false))
+		return fail(err, UNTURN_REFUSED,
+		            "%s is the store itself; set UNTURN_HOME to another folder",
+		            scan->request->root);
+	return 0;
+}
+
+static int read_forced(struct scan *scan, struct heritage *top, bool outside,
+                       struct unturn_error *err)
+{
+	const struct scan_request *request = scan->request;
+	if (!marks_build(&top->forced, &scan->arena, request->forced, request->forced_count,
+	                 outside))
+		return fail_memory(err);
+	top->level = top->forced ? top->forced->deep_level : 0;
+	top->outside = top->unwatched = outside;
+	top->sparse = outside && top->forced && !top->forced->level;
+	return 0;
+}
+
+static int prepare(struct scan *scan, struct unturn_error *err)
+{
+	const struct scan_request *request = scan->request;
+	int rc = rulebook_init(&scan->book, &scan->inside.rules, request->settings, request->root,
+	                       err);
+	if (!rc)
+		rc = rulebook_outside(&scan->book, &scan->outside.rules, err);
+	if (!rc)
+		rc = read_forced(scan, &scan->inside, false, err);
+	if (!rc)
+		rc = read_forced(scan, &scan->outside, true, err);
+	if (!rc)
+		rc = read_bookmark(scan, err);
+	return rc ? rc : identify(scan, err);
+}
+
+static bool cache_is_bloated(const struct bookmark *bookmark, unsigned growth)
+{
+	uint64_t live = bookmark->inside.below.bytes + bookmark->outside.below.bytes;
+	return bookmark->cache_size > live * growth + CACHE_SLACK;
+}
+
+static int walk_once(struct scan *scan, struct unturn_error *err)
+{
+	const struct scan_request *request = scan->request;
+	struct walk *walk = &scan->walk;
+	struct bookmark *after = &scan->after;
+	*after = scan->before;
+	cache_open(&scan->cache, scan->store, request->workspace, after->cache_size,
+	           !walk->trusting && cache_is_bloated(after, CACHE_GROWTH));
+	int rc = walk_run(walk, request->root, &after->inside, &scan->inside, request->observer,
+	                  err);
+	if (!scan->outside.forced)
+		after->outside = (struct item){.entry = ENTRY_UNCOVERED};
+	else if (!rc)
+		rc = walk_run(walk, "/", &after->outside, &scan->outside, request->observer, err);
+	return rc;
+}
+
+/* Leaves the cache open. */
+static int walk_fairly(struct scan *scan, struct unturn_error *err)
+{
+	for (;;) {
+		int rc = walk_once(scan, err);
+		if (rc || !intake_start_over(&scan->intake))
+			return rc;
+		cache_close(&scan->cache);
+	}
+}
+
+static int write_bookmark(struct scan *scan, struct buf *out, struct unturn_error *err)
+{
+	if (!cache_finish(&scan->cache))
+		return 0;
+	scan->after.cache_size = scan->cache.size;
+	if (scan->cache.grew)
+		scan->after.written = os_now();
+	bookmark_encode(out, &scan->after);
+	return out->failed ? fail_memory(err) : 0;
+}
+
+static void warn(const struct scan *scan)
+{
+	const struct observer *observer = scan->request->observer;
+	if (scan->book.index_trouble.code)
+		observer_notice(observer,
+		                "%s; ignored files are captured too, since git may track them",
+		                scan->book.index_trouble.message);
+	if (scan->intake.smallest_refused != UINT64_MAX)
+		observer_notice(
+			observer,
+			"some new files were not saved, as the store is at its cap or the disk "
+			"is nearly full; run `unturn store prune`, raise max_total_size_mb or "
+			"free some space");
+}
+
+static int capture(struct scan *scan, struct scan_result *out, struct unturn_error *err)
+{
+	int rc = walk_fairly(scan, err);
+	if (!rc)
+		rc = intake_commit(&scan->intake, &out->bytes_added, err);
+	if (!rc)
+		rc = write_bookmark(scan, &out->bookmark, err);
+	cache_close(&scan->cache);
+	if (rc)
+		return rc;
+	out->snapshot = (struct snapshot){scan->after.inside.entry, scan->after.outside.entry};
+	warn(scan);
+	return 0;
+}
+
+int scan_run(struct scan_result *out, struct store *store, const struct scan_request *request,
+             struct unturn_error *err)
+{
+	const struct settings *settings = request->settings;
+	struct scan scan = {.request = request, .store = store};
+	scan.walk.root = request->root;
+	scan.walk.max_file_size = bytes_of(settings->max_file_size_mb);
+	scan.walk.cache = &scan.cache;
+	scan.walk.intake = &scan.intake;
+	scan.walk.workers = os_workers();
+	intake_init(&scan.intake, store, scan.walk.workers, bytes_of(settings->max_total_size_mb));
+	*out = (struct scan_result){0};
+	int rc = prepare(&scan, err);
+	if (!rc)
+		rc = capture(&scan, out, err);
+	if (rc)
+		buf_release(&out->bookmark);
+	intake_release(&scan.intake);
+	rulebook_release(&scan.book);
+	buf_release(&scan.walk.unwatched);
+	arena_release(&scan.arena);
+	return rc;
+}

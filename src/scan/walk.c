@@ -1,0 +1,151 @@
+#include "scan/walk.h"
+
+enum {
+	ITEMS_PER_TASK = 128,
+	/* Past these, a directory is reached from the nearest open one above it. */
+	SPARE_DESCRIPTORS = 16,
+	DESCRIPTORS_PER_WORKER = 8
+};
+
+static struct directory *new_directory(struct item *slot, const struct item *item,
+                                       const struct heritage *from)
+{
+	struct directory *directory = malloc(sizeof *directory);
+	if (directory)
+		*directory = (struct directory){.slot = slot,
+		                                .result = *item,
+		                                .from = *from,
+		                                .rules = from->rules,
+		                                .fd = -1,
+		                                .pending = 1};
+	return directory;
+}
+
+static void free_directory(struct walk *walk, struct directory *directory)
+{
+	if (directory->fd >= 0)
+		walk->descriptors--;
+	os_close(&directory->fd);
+	rules_leave(&directory->rules);
+	arena_release(&directory->arena);
+	free(directory);
+}
+
+int walk_descend(struct worker *worker, struct directory *parent, struct item *slot,
+                 const struct item *item, const struct heritage *from)
+{
+	struct directory *child = new_directory(slot, item, from);
+	if (!child)
+		return fail_memory(&worker->err);
+	child->parent = parent;
+	child->depth = parent->depth + 1;
+	parent->pending++;
+	if (queue_push(&worker->walk->queue, (struct task){.kind = TASK_OPEN, .directory = child}))
+		return 0;
+	parent->pending--;
+	free(child);
+	return fail_memory(&worker->err);
+}
+
+int walk_share(struct worker *worker, struct directory *directory, enum task_kind kind,
+               size_t first, size_t count)
+{
+	directory->pending++;
+	if (queue_push(&worker->walk->queue, (struct task){kind, directory, first, count}))
+		return 0;
+	directory->pending--;
+	return fail_memory(&worker->err);
+}
+
+static bool keep_descriptor(struct walk *walk, const struct directory *directory)
+{
+	unsigned most = SPARE_DESCRIPTORS + DESCRIPTORS_PER_WORKER * walk->workers;
+	if (walk->descriptors++ < most || !directory->parent)
+		return true;
+	walk->descriptors--;
+	return false;
+}
+
+/* Leaves all but the first items of a large directory to other tasks. */
+static int split(struct worker *worker, struct directory *directory, struct task *own)
+{
+	int rc = 0;
+	while (!rc && own->count > ITEMS_PER_TASK) {
+		size_t first = (own->count - 1) / ITEMS_PER_TASK * ITEMS_PER_TASK;
+		rc = walk_share(worker, directory, TASK_ITEMS, first, own->count - first);
+		own->count = first;
+	}
+	return rc;
+}
+
+static int start_directory(struct worker *worker, struct directory *directory)
+{
+	int fd = -1;
+	int rc = directory_open(worker, directory, &fd);
+	if (!rc && directory->entered) {
+		struct task own = {TASK_ITEMS, directory, 0, directory->record.count};
+		if (keep_descriptor(worker->walk, directory)) {
+			directory->fd = fd;
+			rc = split(worker, directory, &own);
+		}
+		if (!rc)
+			rc = examine_items(worker, directory, fd, &own);
+	}
+	if (directory->fd < 0)
+		os_close(&fd);
+	return rc;
+}
+
+/* Ends one task of a directory. The last one finishes it, which ends a task of its parent. */
+static void end_task(struct worker *worker, struct directory *directory)
+{
+	struct queue *queue = &worker->walk->queue;
+	while (directory && --directory->pending == 0) {
+		struct directory *parent = directory->parent;
+		if (!queue->failed && directory->entered && summary_write(worker, directory))
+			queue_fail(queue, &worker->err);
+		if (!queue->failed)
+			outcome_settle(parent, directory->slot, &directory->result);
+		free_directory(worker->walk, directory);
+		directory = parent;
+	}
+}
+
+static void run_task(void *context, unsigned number, const struct task *task)
+{
+	struct worker *worker = (struct worker *)context + number;
+	struct queue *queue = &worker->walk->queue;
+	struct directory *directory = task->directory;
+	if (!queue->failed &&
+	    (task->kind == TASK_OPEN ? start_directory(worker, directory)
+	                             : examine_items(worker, directory, directory->fd, task)))
+		queue_fail(queue, &worker->err);
+	end_task(worker, directory);
+	queue->effort += worker->effort;
+	worker->effort = 0;
+}
+
+int walk_run(struct walk *walk, const char *path, struct item *top, const struct heritage *from,
+             const struct observer *observer, struct unturn_error *err)
+{
+	struct worker *workers = calloc(walk->workers, sizeof *workers);
+	struct directory *directory = new_directory(top, &(struct item){.name = path}, from);
+	queue_init(&walk->queue, run_task, workers, observer, err);
+	int rc;
+	if (workers && directory &&
+	    queue_push(&walk->queue, (struct task){.kind = TASK_OPEN, .directory = directory})) {
+		for (unsigned i = 0; i < walk->workers; i++) {
+			workers[i].walk = walk;
+			workers[i].number = i;
+		}
+		rc = queue_run(&walk->queue, walk->workers);
+		for (unsigned i = 0; i < walk->workers; i++)
+			buf_release(&workers[i].scratch);
+	} else {
+		free(directory);
+		rc = fail_memory(err);
+	}
+	queue_release(&walk->queue);
+	free(workers);
+	return rc;
+}

@@ -1,0 +1,131 @@
+#include "support/scanning.h"
+
+#include <stdio.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "tree/forest.h"
+
+static void keep_notice(void *context, const char *message)
+{
+	buf_add_text(context, message);
+}
+
+int rig_enter(void **state)
+{
+	struct unturn_error err = {0};
+	struct rig *rig = calloc(1, sizeof *rig);
+	assert_non_null(rig);
+	*state = rig;
+	assert_int_equal(scratch_enter(&rig->scratch), 0);
+	script("mkdir work");
+	char home[256];
+	snprintf(home, sizeof home, "%s/store", (const char *)rig->scratch);
+	assert_ok(store_open(&rig->store, home, "", &err), &err);
+	assert_ok(store_pin(rig->store, &err), &err);
+	assert_ok(settings_load(&rig->settings, "none.yaml", NULL, &err), &err);
+	rig->root = realpath("work", NULL);
+	rig->observer = (struct observer){.notice = keep_notice, .context = &rig->notices};
+	rig->request = (struct scan_request){.root = rig->root,
+	                                     .workspace = 1,
+	                                     .settings = &rig->settings,
+	                                     .observer = &rig->observer};
+	return chdir("work");
+}
+
+int rig_leave(void **state)
+{
+	struct rig *rig = *state;
+	store_unpin(rig->store);
+	store_close(rig->store);
+	settings_release(&rig->settings);
+	buf_release(&rig->last.bookmark);
+	buf_release(&rig->notices);
+	buf_release(&rig->text);
+	int rc = scratch_leave(&rig->scratch);
+	free(rig->root);
+	free(rig);
+	return rc;
+}
+
+int rig_try_scan(struct rig *rig, struct unturn_error *err)
+{
+	struct scan_result result;
+	error_clear(err);
+	rig->request.bookmark = buf_span(&rig->last.bookmark);
+	int rc = scan_run(&result, rig->store, &rig->request, err);
+	if (!rc) {
+		buf_release(&rig->last.bookmark);
+		rig->last = result;
+	}
+	return rc;
+}
+
+static int report_difference(void *context, const char *path, const struct entry *before,
+                             const struct entry *after, struct unturn_error *err)
+{
+	(void)context, (void)err;
+	fail_msg("%s: type %d, size %d, but %d and %d on a fresh scan", path, before->type,
+	         (int)before->size, after->type, (int)after->size);
+}
+
+void rig_scan(struct rig *rig)
+{
+	struct unturn_error err;
+	assert_ok(rig_try_scan(rig, &err), &err);
+	struct scan_request request = rig->request;
+	request.workspace = 2;
+	request.bookmark = (struct span){0};
+	struct scan_result fresh;
+	assert_ok(scan_run(&fresh, rig->store, &request, &err), &err);
+	buf_release(&fresh.bookmark);
+	struct forest *forest;
+	const struct snapshot *cached = &rig->last.snapshot;
+	assert_ok(forest_open(&forest, rig->store, &err), &err);
+	assert_ok(forest_compare(forest, cached, &fresh.snapshot, report_difference, NULL, &err),
+	          &err);
+	forest_close(forest);
+	assert_true(entry_equal(&cached->inside, &fresh.snapshot.inside));
+	assert_true(entry_equal(&cached->outside, &fresh.snapshot.outside));
+}
+
+void rig_let_settle(void)
+{
+	usleep(25 * 1000);
+}
+
+static int list_entry(void *context, const char *path, const struct entry *entry,
+                      struct unturn_error *err)
+{
+	struct buf *text = context;
+	(void)err;
+	if (entry->type == ENTRY_DIR)
+		return 0;
+	buf_format(text, "%s%s", text->size ? " " : "", path);
+	if (entry->type == ENTRY_GAP)
+		buf_format(text, ":%s", gap_reason_name(entry->reason));
+	return 0;
+}
+
+const char *rig_listing(struct rig *rig)
+{
+	struct unturn_error err = {0};
+	struct forest *forest;
+	buf_resize(&rig->text, 0);
+	assert_ok(forest_open(&forest, rig->store, &err), &err);
+	assert_ok(forest_walk(forest, "", &rig->last.snapshot.inside, list_entry, &rig->text, &err),
+	          &err);
+	forest_close(forest);
+	return buf_text(&rig->text);
+}
+
+struct entry rig_entry(struct rig *rig, const char *path)
+{
+	struct unturn_error err = {0};
+	struct forest *forest;
+	struct entry entry;
+	assert_ok(forest_open(&forest, rig->store, &err), &err);
+	assert_ok(forest_lookup(forest, &rig->last.snapshot, path, &entry, &err), &err);
+	forest_close(forest);
+	return entry;
+}
