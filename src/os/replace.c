@@ -78,12 +78,6 @@ int os_exchange(int dir, const char *a, const char *b, const char *spare)
 	return rc ? rc : os_rename(dir, spare, dir, a);
 }
 
-void os_start_sync(int fd)
-{
-	/* Without the WAIT flags this consumes no write error, so the real sync still sees it. */
-	(void)sync_file_range(fd, 0, 0, SYNC_FILE_RANGE_WRITE);
-}
-
 int os_sync_filesystem(int fd)
 {
 	int rc = (int)OS_RETRY(syncfs(fd));

@@ -25,8 +25,6 @@ int os_rename_new(int dir, const char *from, const char *to);
  */
 int os_exchange(int dir, const char *a, const char *b, const char *spare);
 
-/* Starts writing a file out, so that a later sync has less to wait for. Only a hint. */
-void os_start_sync(int fd);
 /* Syncs all of the filesystem that holds `fd`; -ENOSYS where only single files can be. */
 int os_sync_filesystem(int fd);
 

@@ -97,14 +97,24 @@ static int commit(struct restore *restore, struct unturn_error *err)
 	return db_end(db, rc, err);
 }
 
+/*
+ * A commit whose sync failed stands, and the files must stay new to agree with it. One that failed
+ * earlier can still turn up in the log after a crash, until a later commit overwrites it.
+ */
+static int rule_out_commit(struct restore *restore, struct unturn_error *err)
+{
+	struct db *db = store_db(restore->store);
+	int64_t state = 0;
+	int rc = db_number(db, &state, err, "SELECT state FROM journals WHERE id = ?", "i",
+	                   restore->journals[0].id);
+	if (!rc && state != JOURNAL_SWAPPING)
+		return UNTURN_IO;
+	return rc ? rc : journal_mark(restore->journals, restore->count, JOURNAL_SWAPPING, db, err);
+}
+
 static int put_back(struct restore *restore, struct unturn_error *err)
 {
-	/* A commit whose sync failed can still turn up after a crash, until a later one replaces
-	 * it. */
-	int rc = restore->maybe_committed
-	                 ? journal_mark(restore->journals, restore->count, JOURNAL_SWAPPING,
-	                                store_db(restore->store), err)
-	                 : 0;
+	int rc = restore->maybe_committed ? rule_out_commit(restore, err) : 0;
 	if (!rc && restore->unsure)
 		rc = swap_inspect(restore->unsure_in, restore->unsure, restore->request->observer,
 		                  err);

@@ -6,6 +6,7 @@
 #include "restore/flush.h"
 #include "restore/match.h"
 #include "restore/modes.h"
+#include "restore/regain.h"
 #include "restore/survey.h"
 #include "restore/swap.h"
 #include "restore/tidy.h"
@@ -98,6 +99,8 @@ static int reverse(const struct recover_request *request, struct journal *journa
 {
 	text_list edited = {0};
 	int rc = inspect(request, journal, &edited, err);
+	if (!rc)
+		rc = regain_asides(journal, store, request->observer, err);
 	if (!rc && edited.count)
 		rc = rescue_edits(request, journal, &edited, err);
 	vec_release(&edited);

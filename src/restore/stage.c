@@ -3,6 +3,7 @@
 #include <stdatomic.h>
 #include <string.h>
 
+#include "os/disk.h"
 #include "os/process.h"
 #include "restore/flush.h"
 #include "restore/modes.h"
@@ -92,7 +93,7 @@ static int stage_file(struct stage *stage, struct place *place, unsigned worker,
 	if (!name_damage(rc, item, err))
 		rc = finish_file(place, item, fd, err);
 	if (!rc && stage->journal->items.count <= FLUSH_SINGLY)
-		os_start_sync(fd);
+		os_disk_write_behind(fd, 0, item->sides[SIDE_NEW].size);
 	/* Network filesystems report failed writes here. */
 	int closed = os_close(&fd);
 	return !rc && closed ? fail_os(err, closed, "write", item->path) : rc;

@@ -8,7 +8,6 @@
 #include "restore/match.h"
 #include "restore/modes.h"
 #include "restore/swap.h"
-#include "store/reader.h"
 #include "tree/tree.h"
 
 enum {
@@ -41,10 +40,14 @@ static const struct entry *expected_at(struct tidy *tidy, const struct item *top
 	buf_resize(&tidy->scratch, 0);
 	buf_add_text(&tidy->scratch, top->path);
 	buf_add_text(&tidy->scratch, path + strlen(top->aside));
-	const struct item *first = top, *end = &tidy->journal->items.items[top->end];
-	struct journal below = {.items = {(struct item *)first, (size_t)(end - first), 0}};
-	const struct item *item = journal_find(&below, buf_text(&tidy->scratch));
+	const struct item *item = journal_find(tidy->journal, buf_text(&tidy->scratch));
 	return item && item->sides[tidy->side].type ? &item->sides[tidy->side] : NULL;
+}
+
+/* Whether reading failed for good, because of the mode that somebody gave it. */
+static bool is_closed(int rc, const struct stat *info)
+{
+	return rc == -EACCES && !(info->st_mode & (info->st_uid == os_user() ? S_IRUSR : S_IROTH));
 }
 
 static int add_child(void *context, const char *name, unsigned char type)
@@ -82,9 +85,7 @@ static int open_up(struct tidy *tidy, size_t index)
 	if (!rc)
 		rc = os_list(fd, add_child, tidy);
 	os_close(&fd);
-	return rc == -EACCES && !(info.st_mode & (info.st_uid == os_user() ? S_IRUSR : S_IROTH))
-	               ? 0
-	               : rc;
+	return is_closed(rc, &info) ? 0 : rc;
 }
 
 static int gather(struct tidy *tidy, struct unturn_error *err)
@@ -123,7 +124,7 @@ static int judge_file(const struct tidy *tidy, struct place *place, struct lefto
 		return 0;
 	struct oid id;
 	int rc = match_hash(place, file->path, info, &id);
-	if (rc == -EACCES && !(info->st_mode & (info->st_uid == os_user() ? S_IRUSR : S_IROTH)))
+	if (is_closed(rc, info))
 		return 0;
 	if (rc)
 		return fail_os(err, rc, "read", file->path);
@@ -199,16 +200,33 @@ static int remove_asides(struct tidy *tidy, const struct observer *observer,
 	return rc;
 }
 
-/* One that is not empty has found another use. */
-static int remove_parents(struct tidy *tidy, struct unturn_error *err)
+int tidy_asides(const struct journal *journal, struct reader *rescued,
+                const struct observer *observer, struct unturn_error *err)
 {
+	struct tidy tidy = {.journal = journal,
+	                    .side = journal->state == JOURNAL_COMMITTED ? SIDE_OLD : SIDE_NEW,
+	                    .reader = rescued,
+	                    .place = place_start(journal->root)};
+	int rc = remove_asides(&tidy, observer, err);
+	place_release(&tidy.place);
+	vec_release(&tidy.found);
+	arena_release(&tidy.arena);
+	buf_release(&tidy.scratch);
+	return rc;
+}
+
+/* One that is not empty has found another use. */
+static int remove_parents(const struct journal *journal, struct unturn_error *err)
+{
+	struct place place = place_start(journal->root);
 	int rc = 0;
-	for (size_t i = tidy->journal->items.count; !rc && i--;) {
-		const struct item *item = &tidy->journal->items.items[i];
+	for (size_t i = journal->items.count; !rc && i--;) {
+		const struct item *item = &journal->items.items[i];
 		struct leftover parent = {.path = item->path, .is_dir = true};
 		if (item->role == ITEM_PARENT)
-			rc = remove_leftover(&tidy->place, &parent, err);
+			rc = remove_leftover(&place, &parent, err);
 	}
+	place_release(&place);
 	return rc;
 }
 
@@ -216,18 +234,9 @@ int tidy_journal(const struct journal *journal, struct store *store, bool rescue
                  const struct observer *observer, struct unturn_error *err)
 {
 	bool committed = journal->state == JOURNAL_COMMITTED;
-	struct tidy tidy = {.journal = journal,
-	                    .side = committed ? SIDE_OLD : SIDE_NEW,
-	                    .reader = rescued ? store_reader(store) : NULL,
-	                    .place = place_start(journal->root)};
-	int rc = remove_asides(&tidy, observer, err);
+	int rc = tidy_asides(journal, rescued ? store_reader(store) : NULL, observer, err);
 	if (!rc && !committed)
-		rc = remove_parents(&tidy, err);
-	place_release(&tidy.place);
-	vec_release(&tidy.found);
-	arena_release(&tidy.arena);
-	buf_release(&tidy.scratch);
-
+		rc = remove_parents(journal, err);
 	if (!rc)
 		rc = modes_settle(journal, committed ? SIDE_NEW : SIDE_OLD, err);
 	/* Or a power cut could bring back asides that no journal knows of. */

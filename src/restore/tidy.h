@@ -4,7 +4,7 @@
 
 #include "base/observer.h"
 #include "restore/journal.h"
-#include "store/store.h"
+#include "store/reader.h"
 
 /*
  * Removes the asides, puts lifted directories back, syncs, and deletes the journal, which must not
@@ -13,5 +13,9 @@
  */
 int tidy_journal(const struct journal *journal, struct store *store, bool rescued,
                  const struct observer *observer, struct unturn_error *err);
+
+/* Its first part alone. */
+int tidy_asides(const struct journal *journal, struct reader *rescued,
+                const struct observer *observer, struct unturn_error *err);
 
 #endif
