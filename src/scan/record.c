@@ -3,6 +3,8 @@
 #include <errno.h>
 #include <string.h>
 
+#include "tree/tree.h"
+
 #include "base/map.h"
 
 /* Raise it when the layout, or the meaning of a stamp or ruling, changes. */
@@ -91,6 +93,8 @@ int record_decode(struct record *out, struct arena *arena, struct span data)
 	for (size_t i = 0; i < record.count; i++) {
 		record.items[i].name = cursor_text(&in);
 		decode_item(&in, &record.items[i]);
+		/* The scan opens these names without listing the directory again. */
+		in.failed |= !tree_name_is_component(record.items[i].name);
 	}
 	if (in.failed || in.rest.size)
 		return -EINVAL;

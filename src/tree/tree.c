@@ -6,6 +6,11 @@
 
 #include <string.h>
 
+bool tree_name_is_component(const char *name)
+{
+	return name[0] && strcmp(name, ".") != 0 && strcmp(name, "..") != 0 && !strchr(name, '/');
+}
+
 bool tree_name_is_repository(const char *name)
 {
 	static const char *const names[] = {".git", ".hg", ".svn", ".jj"};
@@ -58,8 +63,7 @@ int tree_put(struct writer *writer, unsigned worker, const struct tree *tree, st
 static bool item_is_valid(const struct tree_item *item, const char *previous)
 {
 	const char *name = item->name;
-	return strcmp(previous, name) < 0 && strcmp(name, ".") != 0 && strcmp(name, "..") != 0 &&
-	       !strchr(name, '/') &&
+	return strcmp(previous, name) < 0 && tree_name_is_component(name) &&
 	       (item->entry.type == ENTRY_GAP || !tree_name_is_repository(name));
 }
 

@@ -20,6 +20,8 @@ struct tree {
 	size_t count;
 };
 
+/* Whether it names an entry of a directory: not "", "." or "..", and without a slash. */
+bool tree_name_is_component(const char *name);
 /* .git, .hg, .svn or .jj, in any letter case, since some filesystems fold it. */
 bool tree_name_is_repository(const char *name);
 
