@@ -82,12 +82,12 @@ static const char *read_value(struct reader *reader)
 
 static bool read_redirect(struct reader *reader)
 {
-	const char *start = reader->at;
-	reader->at += strspn(reader->at, "0123456789");
-	if (word_starts_process(reader->at)) {
-		reader->at = start;
-	} else if (take(reader, "&>>") || take(reader, "&>") || take(reader, ">>") ||
-	           take(reader, ">|") || take(reader, "<>")) {
+	const char *start = reader->at, *sign = start + strspn(start, "0123456789");
+	if (word_starts_process(sign))
+		return false;
+	reader->at = sign;
+	if (take(reader, "&>>") || take(reader, "&>") || take(reader, ">>") || take(reader, ">|") ||
+	    take(reader, "<>")) {
 		read_output(reader, false);
 	} else if (take(reader, ">")) {
 		read_output(reader, take(reader, "&"));

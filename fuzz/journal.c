@@ -1,0 +1,46 @@
+/* A restore's journal. Recovery acts on its paths, so each must be clean and outside any .git. */
+#include "restore/journal.h"
+#include "base/path.h"
+#include "fuzz/entries.h"
+#include "fuzz/fuzz.h"
+
+static void check_items(struct journal *journal)
+{
+	for (size_t i = 0; i < journal->items.count; i++) {
+		const struct item *item = &journal->items.items[i];
+		char *clean = arena_text(&journal->arena, item->path);
+		require(clean && clean[0] == '/');
+		path_clean(clean);
+		require(strcmp(clean, item->path) == 0);
+		require(!strstr(journal_spell(journal, item->path), "/.git/"));
+		require(journal_find(journal, item->path) == item);
+		require(item->role != ITEM_SWAP ||
+		        (item->aside && item->end <= journal->items.count));
+	}
+}
+
+void fuzz_one(struct span input)
+{
+	struct unturn_error err = {0};
+	struct journal journal = {0};
+	if (!journal_decode(&journal, input, input.size % 2 ? "/moved" : NULL, &err))
+		check_items(&journal);
+	journal_release(&journal);
+}
+
+void fuzz_seeds(void)
+{
+	struct item items[] = {
+		{"/home", {{0}, SOME_DIR}, .role = ITEM_PARENT},
+		{"/home/rc", {{0}, SOME_FILE}, .role = ITEM_SWAP},
+		{"/project", {SOME_DIR, SOME_DIR}, .role = ITEM_MODE, .lifted = true},
+		{"/project/.gi", {SOME_DIR, SOME_FILE}, .role = ITEM_SWAP},
+		{"/project/.gi/a", {SOME_LINK}, .role = ITEM_INSIDE},
+	};
+	struct journal journal = {
+		.token = 7, .root = "/project", .items = {items, COUNT_OF(items), 0}};
+	struct buf encoded = {0};
+	journal_encode(&encoded, &journal);
+	fuzz_seed(buf_span(&encoded));
+	buf_release(&encoded);
+}

@@ -1,0 +1,74 @@
+/* A shell command, on an invented disk where every folder holds the same few names. */
+#include "base/path.h"
+#include "fuzz/fuzz.h"
+#include "os/file.h"
+#include "shell/targets.h"
+
+/* The linker sends the calls without this prefix here. */
+int fake_open(int dir, const char *name, int flags, mode_t mode) __asm__("__wrap_os_open");
+int fake_close(int *fd) __asm__("__wrap_os_close");
+int fake_list(int fd, os_entry_fn visit, void *context) __asm__("__wrap_os_list");
+int fake_stat(int dir, const char *name, struct stat *info) __asm__("__wrap_os_stat");
+int fake_lstat(int dir, const char *name, struct stat *info) __asm__("__wrap_os_lstat");
+
+int fake_open(int dir, const char *name, int flags, mode_t mode)
+{
+	(void)dir, (void)mode;
+	require(name[0] == '/' && (flags & O_ACCMODE) == O_RDONLY);
+	return strstr(name, "file") ? -ENOTDIR : 0;
+}
+
+int fake_close(int *fd)
+{
+	*fd = -1;
+	return 0;
+}
+
+int fake_list(int fd, os_entry_fn visit, void *context)
+{
+	(void)fd;
+	return visit(context, "dir", DT_DIR) || visit(context, "file", DT_REG) ||
+	       visit(context, ".*file\n", DT_REG);
+}
+
+int fake_stat(int dir, const char *name, struct stat *info)
+{
+	*info = (struct stat){.st_mode = fake_open(dir, name, O_RDONLY, 0) ? S_IFREG : S_IFDIR};
+	return strchr(name, 'x') ? -ENOENT : 0;
+}
+
+int fake_lstat(int dir, const char *name, struct stat *info)
+{
+	return fake_stat(dir, name, info);
+}
+
+void fuzz_one(struct span input)
+{
+	struct unturn_error err = {0};
+	struct arena arena = {0};
+	target_list targets = {0};
+	char *command = fuzz_text(&input);
+	require(!shell_find_targets(&targets, &arena, command, "/project",
+	                            input.size ? NULL : "/home", &err));
+	for (size_t i = 0; i < targets.count; i++) {
+		char *path = arena_text(&arena, targets.items[i].path);
+		require(path && path[0] == '/');
+		path_clean(path);
+		require(!path_below("/dev", path));
+	}
+	vec_release(&targets);
+	arena_release(&arena);
+	free(command);
+}
+
+void fuzz_seeds(void)
+{
+	fuzz_seed_literal(
+		"cd dir && sudo -u a rm -rf -- */f* 'a b' \"$HOME/c\" ~/{d,e{1..3}} 2>&1");
+	fuzz_seed_literal(
+		"X=a; for f in $X ${Y:-b}; do cp -t dir $f; mv $f $'\\x41'; done >/dev/null");
+	fuzz_seed_literal(
+		"cat <<-E >a | tee b; bash <<'F'\n\tx\n\tE\n(sed -i s/a/b/ `pwd`/c)\nF\n");
+	fuzz_seed_literal("env -C dir sh -c 'git -C .. clean -fdx $1' a b; dd of=$(rm c) <(ls) &");
+	fuzz_seed_literal("if [[ a > b ]]; then pushd dir; eval install a b/; popd; fi # $((1>2))");
+}
