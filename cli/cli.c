@@ -8,14 +8,13 @@
 
 #include "cli/help.h"
 #include "cli/parse.h"
+#include "cli/paths.h"
+#include "cli/sandbox/supervisor.h"
 #include "cli/terminal.h"
 
 char *cli_path(const struct cli *cli, const char *path)
 {
-	char *joined;
-	if (path[0] == '/' || !cli->directory)
-		return strdup(path);
-	return asprintf(&joined, "%s/%s", cli->directory, path) < 0 ? NULL : joined;
+	return path_from(cli->directory, path);
 }
 
 static void print_notice(void *context, const char *message)
@@ -34,7 +33,8 @@ int cli_open(struct cli *cli, const char *directory)
 		.progress = terminal_progress,
 		.notice = print_notice,
 		.context = cli,
-		.tolerate_bad_settings = cli->command->always_succeeds,
+		.tolerate_bad_settings =
+			cli->command->always_succeeds || cli->tolerates_bad_settings,
 		.confined = confined,
 	};
 	if (cli->unturn)
@@ -88,6 +88,24 @@ static int print_help(struct cli *cli)
 	return EXIT_DONE;
 }
 
+static int run_command(struct cli *cli)
+{
+	const struct command *command = cli->command;
+	int code;
+	if (command->always_succeeds)
+		terminal_absorb_signal(SIGPIPE);
+	if (supervisor_ask(cli, &code))
+		return code;
+	if (cli->host.confined && !command->supervised)
+		return cli_fail_with(
+			cli, UNTURN_REFUSED,
+			"'%s' is not offered inside 'unturn run --allow'; use another terminal",
+			command->name);
+	if (!command->opens_handle && cli_open(cli, NULL))
+		return cli_fail(cli);
+	return command->run(cli);
+}
+
 static int dispatch(struct cli *cli)
 {
 	if (cli->error.code == UNTURN_NO_MEMORY || !choose_directory(cli))
@@ -100,11 +118,7 @@ static int dispatch(struct cli *cli)
 		return cli_usage(cli, "%s", cli->error.message);
 	if (!cli->command)
 		cli->command = &command_timeline;
-	if (cli->command->always_succeeds)
-		terminal_absorb_signal(SIGPIPE);
-	if (!cli->command->opens_handle && cli_open(cli, NULL))
-		return cli_fail(cli);
-	return cli->command->run(cli);
+	return run_command(cli);
 }
 
 /* Output that did not arrive is a failure, unless the command's code already says more. */

@@ -49,7 +49,8 @@ struct cli {
 
 	struct view out, err;
 	struct unturn *unturn;
-	struct unturn_error error; /* pass it to the library, then call cli_fail */
+	bool tolerates_bad_settings; /* for cli_open */
+	struct unturn_error error;   /* pass it to the library, then call cli_fail */
 
 	char *executable;
 	pid_t pager;

@@ -1,5 +1,4 @@
 /* The log in the store: at most LOG_FILES files of about LOG_BYTES each. */
-#include <errno.h>
 #include <fcntl.h>
 #include <stdarg.h>
 #include <stdlib.h>
@@ -10,6 +9,7 @@
 #include <unistd.h>
 
 #include "cli/cli.h"
+#include "cli/paths.h"
 #include "present/escape.h"
 #include "present/units.h"
 
@@ -20,23 +20,12 @@ enum {
 
 static const char *const log_names[LOG_FILES] = {"unturn.log", "unturn.log.1", "unturn.log.2"};
 
-static void make_directories(char *path)
-{
-	char *slash = strrchr(path, '/');
-	if (mkdir(path, 0700) == 0 || errno != ENOENT || !slash || slash == path)
-		return;
-	*slash = '\0';
-	make_directories(path);
-	*slash = '/';
-	mkdir(path, 0700);
-}
-
 static int open_folder(const char *home)
 {
-	char *path;
-	if (asprintf(&path, "%s/logs", home) < 0)
+	char *path = path_from(home, "logs");
+	if (!path)
 		return -1;
-	make_directories(path);
+	path_make_directories(path, NULL);
 	int folder = open(path, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
 	free(path);
 	return folder;

@@ -111,12 +111,17 @@ void present_sessions(const struct view *view, const struct unturn_sessions *ses
 	}
 }
 
+const char *present_checkpoint_noun(const struct unturn_checkpoint *checkpoint)
+{
+	if (checkpoint->step)
+		return "step";
+	return checkpoint->starts_turn ? "turn" : "checkpoint";
+}
+
 void present_checkpoint_name(const struct view *view, const struct unturn_checkpoint *checkpoint)
 {
-	const char *noun = checkpoint->step          ? "step"
-	                   : checkpoint->starts_turn ? "turn"
-	                                             : "checkpoint";
-	view_print(view, STYLE_PLAIN, "%s %s", noun, checkpoint->ref);
+	view_print(view, STYLE_PLAIN, "%s %s", present_checkpoint_noun(checkpoint),
+	           checkpoint->ref);
 	if (!checkpoint->label || !*checkpoint->label)
 		return;
 	fputs(" (\"", view->file);
@@ -208,7 +213,7 @@ void present_log(const struct view *view, const struct unturn_changes *log)
 	view_rest(view, log->count);
 }
 
-static const char *explain_gap(const char *reason)
+const char *present_gap_reason(const char *reason)
 {
 	static const char *const explanations[][2] = {
 		{"too-large", "larger than max_file_size_mb"},
@@ -234,7 +239,7 @@ static size_t print_gap_rows(const struct view *view, const struct unturn_gap *c
 		view_print(view, STYLE_PLAIN, "  %s%s", gaps[i]->path,
 		           gaps[i]->directory ? "/" : "");
 		view_print(view, warning ? STYLE_YELLOW : STYLE_DIM, "  (%s)\n",
-		           explain_gap(gaps[i]->reason));
+		           present_gap_reason(gaps[i]->reason));
 		room--;
 	}
 	return room;

@@ -11,6 +11,8 @@ void present_checkpoints(const struct view *view, const struct unturn_checkpoint
                          bool everywhere);
 void present_sessions(const struct view *view, const struct unturn_sessions *sessions,
                       bool everywhere);
+/* "turn", "step" or "checkpoint". */
+const char *present_checkpoint_noun(const struct unturn_checkpoint *checkpoint);
 /* Names one within a sentence: `turn 7 ("Fix the parser")`, `checkpoint 3`. */
 void present_checkpoint_name(const struct view *view, const struct unturn_checkpoint *checkpoint);
 
@@ -22,6 +24,8 @@ void present_changes(const struct view *view, const struct unturn_change *const 
 /* The result of unturn_log, a row each. */
 void present_log(const struct view *view, const struct unturn_changes *log);
 
+/* A gap's reason in plain words. */
+const char *present_gap_reason(const char *reason);
 /* The heading and a row for each gap, or only for those that warn. Nothing if there is none. */
 void present_gaps(const struct view *view, const char *heading,
                   const struct unturn_gap *const *gaps, size_t count, bool only_warnings);

@@ -1,5 +1,7 @@
 #include "present/objects.h"
 
+#include "present/history.h"
+
 const char *present_type_name(enum unturn_type type)
 {
 	if (type == UNTURN_TYPE_DIRECTORY)
@@ -120,6 +122,7 @@ json_object *json_of_gaps(const struct unturn_gap *const *gaps, size_t count)
 		json_object *object = json_object_new_object();
 		json_put_path(&object, "path", gaps[i]->path);
 		json_put_text(&object, "reason", gaps[i]->reason);
+		json_put_text(&object, "message", present_gap_reason(gaps[i]->reason));
 		json_put_bool(&object, "directory", gaps[i]->directory);
 		json_put_bool(&object, "warning", gaps[i]->warning);
 		json_append(&array, object);

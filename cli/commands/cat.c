@@ -1,0 +1,82 @@
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "cli/cli.h"
+#include "present/diff.h"
+
+enum {
+	MAX_JSON_BYTES = 16 << 20
+};
+
+static int read_into(struct cli *cli, unturn_write_fn write, void *context)
+{
+	return unturn_cat(cli->unturn, cli_value(cli, "REF"), cli_value(cli, "PATH"), write,
+	                  context, &cli->error);
+}
+
+static int collect(void *file, const void *data, size_t size)
+{
+	return fwrite(data, 1, size, file) != size || ftell(file) > MAX_JSON_BYTES;
+}
+
+static int print_answer(struct cli *cli, const char *bytes, size_t size)
+{
+	json_object *answer = json_answer();
+	json_put_path(&answer, "path", cli_value(cli, "PATH"));
+	json_put_number(&answer, "size", (int64_t)size);
+	json_put_bytes(&answer, "content", bytes, size);
+	return cli_print_json(cli, answer);
+}
+
+static int print_json(struct cli *cli)
+{
+	char *bytes = NULL;
+	size_t size = 0;
+	FILE *file = open_memstream(&bytes, &size);
+	if (!file)
+		return cli_fail_memory(cli);
+	int status = read_into(cli, collect, file), code;
+	if (ferror(file) | fclose(file) || !bytes)
+		code = cli_fail_memory(cli);
+	else if (size > MAX_JSON_BYTES)
+		code = cli_fail_with(cli, UNTURN_LIMIT, "%s is over 16 MiB; read it without --json",
+		                     cli_value(cli, "PATH"));
+	else
+		code = status ? cli_fail(cli) : print_answer(cli, bytes, size);
+	free(bytes);
+	return code;
+}
+
+static int run(struct cli *cli)
+{
+	if (cli->json)
+		return print_json(cli);
+	cli_page(cli);
+	struct view view = cli->out;
+	/* Colour is no reason to alter what goes into a file or a pipe. */
+	view.raw = !cli->host.out && !isatty(STDOUT_FILENO);
+	return read_into(cli, present_contents, &view) ? cli_fail(cli) : EXIT_DONE;
+}
+
+static const struct parameter arguments[] = {
+	{"REF", "The checkpoint", .kind = VALUE_REF, .required = true},
+	{"PATH", "The file or symlink", .kind = VALUE_PATH, .required = true},
+	{0},
+};
+
+static const struct example examples[] = {
+	{"cat 7 src/parse.c >parse-old.c", "An old version beside the present one."},
+	{0},
+};
+
+const struct command command_cat = {
+	.name = "cat",
+	.group = GROUP_LOOK,
+	.summary = "Print a file as a checkpoint holds it",
+	.description =
+		"The bytes are exact, except on a terminal, where control characters are escaped.",
+	.arguments = arguments,
+	.examples = examples,
+	.run = run,
+	.supervised = true,
+};

@@ -1,0 +1,203 @@
+#include "cli/run/child.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <poll.h>
+#include <stdio.h>
+#include <sys/signalfd.h>
+#include <sys/wait.h>
+#include <termios.h>
+#include <unistd.h>
+
+#include "cli/sandbox/landlock.h"
+#include "cli/sandbox/supervisor.h"
+
+enum {
+	EXIT_CANNOT_RUN = 126,
+	EXIT_NOT_FOUND = 127,
+	EXIT_SIGNALLED = 128
+};
+
+/* What the child tells us if it gets no further. The text has the same address on both sides. */
+struct failure {
+	const char *operation;
+	int cause;
+};
+
+static const char operation_exec[] = "run";
+
+static sigset_t held_signals(void)
+{
+	static const int numbers[] = {SIGCHLD, SIGHUP,  SIGINT,  SIGQUIT,  SIGTERM,
+	                              SIGUSR1, SIGUSR2, SIGALRM, SIGWINCH, SIGTSTP,
+	                              SIGTTIN, SIGTTOU, SIGPIPE};
+	sigset_t set;
+	sigemptyset(&set);
+	for (size_t i = 0; i < sizeof numbers / sizeof *numbers; i++)
+		sigaddset(&set, numbers[i]);
+	return set;
+}
+
+bool in_foreground(void)
+{
+	return tcgetpgrp(STDIN_FILENO) == getpgrp();
+}
+
+static const char *become_command(const struct child *child)
+{
+	struct sigaction interrupt;
+	if (child->directory && chdir(child->directory))
+		return "enter the directory for";
+	if (child->ruleset >= 0 && landlock_enforce(child->ruleset))
+		return "confine";
+	/* Our handler would swallow a Ctrl-C that comes before the exec. */
+	if (sigaction(SIGINT, NULL, &interrupt) == 0 && interrupt.sa_handler != SIG_IGN)
+		signal(SIGINT, SIG_DFL);
+	sigprocmask(SIG_SETMASK, &child->old_mask, NULL);
+	execvp(child->argv[0], (char *const *)child->argv);
+	return operation_exec;
+}
+
+static _Noreturn void become_command_or_report(const struct child *child, int report)
+{
+	struct failure failure = {.operation = become_command(child)};
+	failure.cause = errno;
+	_exit(write(report, &failure, sizeof failure) < 0 ? EXIT_CANNOT_RUN : EXIT_NOT_FOUND);
+}
+
+static struct failure start(struct child *child)
+{
+	struct failure failure = {0};
+	int report[2];
+	if (child->signals < 0 || pipe2(report, O_CLOEXEC))
+		return (struct failure){"start", errno};
+	fflush(NULL);
+	child->pid = fork();
+	if (child->pid == 0)
+		become_command_or_report(child, report[1]);
+	if (child->pid < 0)
+		failure = (struct failure){"start", errno};
+	close(report[1]);
+	if (read(report[0], &failure, sizeof failure) == sizeof failure)
+		waitpid(child->pid, NULL, 0);
+	close(report[0]);
+	return failure;
+}
+
+static bool has_terminal(void)
+{
+	int terminal = open("/dev/tty", O_RDONLY | O_CLOEXEC);
+	return terminal >= 0 && close(terminal) == 0;
+}
+
+/*
+ * The shell waits for us, so it sees the job stop only if we do. Stopping after the command, and
+ * not on Ctrl-Z itself, lets a full-screen program put the terminal in order first, or refuse.
+ * Without job control, whoever stopped the command will continue it and would not know of us.
+ */
+static void stop_along(struct child *child)
+{
+	sigset_t stop;
+	if (!child->asked_to_stop && !has_terminal())
+		return;
+	child->asked_to_stop = false;
+	sigemptyset(&stop);
+	sigaddset(&stop, SIGTSTP);
+	raise(SIGTSTP);
+	sigprocmask(SIG_UNBLOCK, &stop, NULL);
+	sigprocmask(SIG_BLOCK, &stop, NULL);
+	kill(child->pid, SIGCONT);
+}
+
+/* Collects the command and the supervisor's workers. True once the command has ended. */
+static bool reap(struct child *child)
+{
+	int status;
+	for (pid_t pid; (pid = waitpid(-1, &status, WNOHANG | WUNTRACED)) > 0;) {
+		if (pid != child->pid)
+			continue;
+		if (!WIFSTOPPED(status)) {
+			child->signal = WIFSIGNALED(status) ? WTERMSIG(status) : 0;
+			child->exit_code = child->signal ? EXIT_SIGNALLED + child->signal
+			                                 : WEXITSTATUS(status);
+			return true;
+		}
+		stop_along(child);
+	}
+	return false;
+}
+
+static void note_signal(struct child *child, int number)
+{
+	child->told_to_leave |= number == SIGTERM || number == SIGHUP;
+	child->asked_to_stop |= number == SIGTSTP;
+}
+
+/*
+ * What the terminal or the command itself sent to the group has reached the command already. A
+ * hang-up, though, goes to the session's leader alone, which may be us.
+ */
+static bool needs_passing_on(const struct child *child, const struct signalfd_siginfo *info)
+{
+	if (info->ssi_code == SI_KERNEL)
+		return info->ssi_signo == SIGHUP || info->ssi_signo == SIGALRM;
+	return (pid_t)info->ssi_pid != child->pid && (pid_t)info->ssi_pid != getpid();
+}
+
+/* True once the command has ended. */
+static bool take_signals(struct child *child)
+{
+	struct signalfd_siginfo info;
+	while (read(child->signals, &info, sizeof info) == sizeof info) {
+		note_signal(child, (int)info.ssi_signo);
+		if (info.ssi_signo != SIGCHLD && needs_passing_on(child, &info))
+			kill(child->pid, (int)info.ssi_signo);
+	}
+	return reap(child);
+}
+
+static void wait_for_end(struct child *child)
+{
+	struct pollfd waits[] = {
+		{.fd = child->signals, .events = POLLIN},
+		{.fd = child->supervisor ? child->supervisor->listener : -1, .events = POLLIN},
+	};
+	while (!take_signals(child))
+		if (poll(waits, 2, -1) > 0 && waits[1].revents)
+			supervisor_accept(child->supervisor);
+}
+
+void child_run(struct child *child)
+{
+	struct termios modes;
+	sigset_t held = held_signals();
+	bool has_modes = in_foreground() && tcgetattr(STDIN_FILENO, &modes) == 0;
+	/* Left ignored by our parent, it would have the kernel discard the command's status. */
+	signal(SIGCHLD, SIG_DFL);
+	sigprocmask(SIG_BLOCK, &held, &child->old_mask);
+	child->signals = signalfd(-1, &held, SFD_CLOEXEC | SFD_NONBLOCK);
+
+	struct failure failure = start(child);
+	if (failure.operation) {
+		bool not_found = failure.operation == operation_exec && failure.cause == ENOENT;
+		child->failure = failure.operation;
+		child->cause = failure.cause;
+		child->exit_code = not_found ? EXIT_NOT_FOUND : EXIT_CANNOT_RUN;
+		return;
+	}
+	wait_for_end(child);
+	/* A shell does this for a job that was killed in raw mode, but it will see us exit
+	 * normally. */
+	if (child->signal && has_modes && in_foreground())
+		tcsetattr(STDIN_FILENO, TCSANOW, &modes);
+}
+
+void child_release(struct child *child)
+{
+	sigset_t held = held_signals();
+	for (int number; (number = sigtimedwait(&held, NULL, &(struct timespec){0})) > 0;)
+		note_signal(child, number);
+	if (child->signals >= 0)
+		close(child->signals);
+	sigprocmask(SIG_SETMASK, &child->old_mask, NULL);
+}

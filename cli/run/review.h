@@ -1,0 +1,9 @@
+/* After `run`: what the session changed and, on a terminal, what to do about it. */
+#ifndef CLI_RUN_REVIEW_H
+#define CLI_RUN_REVIEW_H
+
+#include "cli/cli.h"
+
+void review(struct cli *cli, const struct unturn_run *run, int exit_code);
+
+#endif

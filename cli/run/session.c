@@ -1,0 +1,116 @@
+#include "cli/run/session.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "cli/capture.h"
+#include "cli/run/child.h"
+#include "cli/run/review.h"
+#include "cli/sandbox/sandbox.h"
+#include "cli/terminal.h"
+#include "cli/words.h"
+
+static int begin(struct cli *cli, const struct sandbox *sandbox, const struct unturn_run **out)
+{
+	char *command = words_join(cli_values(cli, "COMMAND"), true);
+	if (!command)
+		return cli_fail_memory(cli);
+	struct unturn_run_options options = {
+		.size = sizeof options,
+		.command = command,
+		.workspaces = (const char *const *)sandbox->workspaces.items,
+		.workspace_count = sandbox->workspaces.count,
+		.capture_ignored = cli_flag(cli, "--rollback-all"),
+		.detail = sandbox->workspaces.count ? UNTURN_DETAIL_FULL : UNTURN_DETAIL_BRIEF,
+	};
+	int status = unturn_run_begin(cli->unturn, &options, out, &cli->error);
+	free(command);
+	cli_clear_progress(cli);
+	if (status)
+		return cli_fail(cli);
+	if (sandbox->workspaces.count)
+		sandbox_announce(sandbox, cli, *out);
+	else
+		capture_warn(cli, (*out)->captures[0]);
+	return EXIT_DONE;
+}
+
+static void describe_outcome(const struct child *child, char *outcome, size_t size)
+{
+	if (child->failure)
+		snprintf(outcome, size, "not started");
+	else if (child->signal)
+		snprintf(outcome, size, "signal %d", child->signal);
+	else
+		snprintf(outcome, size, "exit %d", child->exit_code);
+}
+
+static int end(struct cli *cli, const struct unturn_run *begun, const struct child *child,
+               const struct unturn_run **out)
+{
+	char outcome[32];
+	describe_outcome(child, outcome, sizeof outcome);
+	/* The command may have removed our directory, or spoilt the settings. */
+	cli->tolerates_bad_settings = true;
+	int status = cli_open(cli, begun->captures[0]->checkpoint->workspace);
+	if (!status)
+		status = unturn_run_end(cli->unturn, begun->session, outcome, out, &cli->error);
+	cli_clear_progress(cli);
+	if (status)
+		cli_fail_with(cli, status,
+		              "the session's end was not recorded: %s. Its start is safe: unturn "
+		              "restore %s",
+		              cli->error.message, begun->session);
+	return status;
+}
+
+static int run_and_review(struct cli *cli, struct sandbox *sandbox, const struct unturn_run *begun)
+{
+	const struct unturn_run *ended = NULL;
+	struct child child = {
+		.argv = cli_values(cli, "COMMAND").items,
+		.directory = cli->directory,
+		.ruleset = sandbox->ruleset,
+		.supervisor = sandbox->ruleset >= 0 ? &sandbox->supervisor : NULL,
+	};
+	if (setenv("UNTURN_SESSION", begun->session, 1))
+		return cli_fail_memory(cli);
+	sandbox->supervisor.session = begun->session;
+	/* SQLite's connections must not cross the fork of a worker. */
+	unturn_close(cli->unturn);
+	cli->unturn = NULL;
+
+	child_run(&child);
+	supervisor_stop(&sandbox->supervisor);
+	int status = end(cli, begun, &child, &ended);
+	/* A reader of our output that has gone must not change the exit code. */
+	terminal_absorb_signal(SIGPIPE);
+	child_release(&child);
+
+	cli->interactive &=
+		!child.told_to_leave && in_foreground() && !cli_flag(cli, "--no-prompt");
+	if (child.failure)
+		cli_fail_with(cli, UNTURN_NOT_FOUND, "cannot %s %s: %s", child.failure,
+		              child.argv[0], strerror(child.cause));
+	else if (!status)
+		review(cli, ended, child.exit_code);
+	unturn_free(ended);
+	return child.exit_code;
+}
+
+int session_run(struct cli *cli)
+{
+	const struct unturn_run *begun = NULL;
+	struct sandbox sandbox;
+	int code = sandbox_prepare(&sandbox, cli);
+	if (!code)
+		code = begin(cli, &sandbox, &begun);
+	if (begun && cli_interrupted())
+		code = cli_fail_with(cli, UNTURN_CANCELLED,
+		                     "cancelled before the command was started");
+	else if (begun)
+		code = run_and_review(cli, &sandbox, begun);
+	unturn_free(begun);
+	sandbox_release(&sandbox);
+	return code;
+}

@@ -1,0 +1,103 @@
+/* The lines that `run --allow` prints before the command starts. */
+#include <limits.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "cli/capture.h"
+#include "cli/sandbox/landlock.h"
+#include "cli/sandbox/sandbox.h"
+
+enum {
+	GAPS_NAMED = 8
+};
+
+static void print_path(const struct view *view, const char *path, bool first)
+{
+	const char *home = getenv("HOME");
+	bool in_home = home && home[0] == '/' && home[1] && path_lies_in(path, home);
+	view_print(view, STYLE_PLAIN, "%s%s%s", first ? "" : ", ", in_home ? "~" : "",
+	           path + (in_home ? strlen(home) : 0));
+}
+
+static void print_paths(const struct view *view, const char *title, const struct path_list *paths)
+{
+	view_print(view, STYLE_BOLD, "unturn: %s ", title);
+	for (size_t i = 0; i < paths->count; i++)
+		print_path(view, paths->items[i], i == 0);
+	fputc('\n', view->file);
+}
+
+/* Those that warn are listed with their reasons anyway, and special files hold no data. */
+static bool is_left_out_on_purpose(const struct unturn_gap *gap)
+{
+	return !gap->warning && strcmp(gap->reason, "special") != 0;
+}
+
+static void print_unsaved(const struct view *view, const struct unturn_capture *capture,
+                          bool name_workspace)
+{
+	size_t count = 0;
+	bool some_ignored = false;
+	for (size_t i = 0; i < capture->gap_count; i++) {
+		const struct unturn_gap *gap = capture->gaps[i];
+		if (!is_left_out_on_purpose(gap))
+			continue;
+		some_ignored |= strcmp(gap->reason, "ignored") == 0;
+		if (!count)
+			view_print(view, STYLE_BOLD, "unturn: writable but not saved%s%s:",
+			           name_workspace ? " in " : "",
+			           name_workspace ? capture->checkpoint->workspace : "");
+		if (count++ < GAPS_NAMED)
+			view_print(view, STYLE_PLAIN, "%s %s%s", count > 1 ? "," : "", gap->path,
+			           gap->directory ? "/" : "");
+	}
+	if (count > GAPS_NAMED)
+		view_print(view, STYLE_PLAIN, " and %zu more", count - GAPS_NAMED);
+	if (count)
+		view_print(view, STYLE_DIM, "%s\n",
+		           some_ignored ? " (--rollback-all saves ignored paths too)" : "");
+}
+
+static void warn_if_store_is_exposed(const struct sandbox *sandbox, struct cli *cli)
+{
+	char store[PATH_MAX];
+	if (!realpath(unturn_home(cli->unturn), store))
+		return;
+	const char *holder = path_list_holder(&sandbox->workspaces, store);
+	if (holder || (holder = path_list_holder(&sandbox->scratch.paths, store)))
+		cli_warn(cli,
+		         "the store %s lies in %s, so the command can destroy its own checkpoints. "
+		         "Move the store to a folder outside it, and set UNTURN_HOME to that",
+		         store, holder);
+}
+
+static void warn_of_limits(const struct sandbox *sandbox, struct cli *cli)
+{
+	int abi = landlock_abi();
+	if (sandbox->ruleset < 0) {
+		cli_warn(cli, "not confined (--no-sandbox): what the command writes elsewhere "
+		              "cannot be restored");
+		return;
+	}
+	warn_if_store_is_exposed(sandbox, cli);
+	if (abi < LANDLOCK_ABI_TRUNCATE)
+		cli_warn(cli, "this kernel cannot stop files elsewhere from being truncated; Linux "
+		              "6.2 can");
+	if (abi < LANDLOCK_ABI_RENAME)
+		cli_warn(cli, "on this kernel the command cannot rename or link across "
+		              "directories; on Linux 5.19 it can");
+}
+
+void sandbox_announce(const struct sandbox *sandbox, struct cli *cli, const struct unturn_run *run)
+{
+	if (!cli->quiet)
+		print_paths(&cli->err, "protected:", &sandbox->workspaces);
+	if (!cli->quiet && sandbox->ruleset >= 0)
+		print_paths(&cli->err, "scratch, writable but not saved:", &sandbox->scratch.paths);
+	for (size_t i = 0; i < run->capture_count; i++) {
+		if (!cli->quiet)
+			print_unsaved(&cli->err, run->captures[i], run->capture_count > 1);
+		capture_warn(cli, run->captures[i]);
+	}
+	warn_of_limits(sandbox, cli);
+}

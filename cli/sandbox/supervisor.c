@@ -1,0 +1,97 @@
+#include "cli/sandbox/supervisor.h"
+
+#include <fcntl.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/socket.h>
+#include <unistd.h>
+
+#include "cli/sandbox/landlock.h"
+#include "cli/terminal.h"
+
+int supervisor_listen(struct supervisor *supervisor)
+{
+	supervisor->listener = wire_listen(supervisor->address);
+	return supervisor->listener < 0 ? -1 : setenv(WIRE_VARIABLE, supervisor->address, 1);
+}
+
+/* Takes the client's streams and directory. */
+static bool stand_in(const int fds[WIRE_DESCRIPTORS])
+{
+	for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++)
+		if (dup2(fds[fd], fd) < 0 || close(fds[fd]))
+			return false;
+	return fchdir(fds[WIRE_DESCRIPTORS - 1]) == 0;
+}
+
+/* Splits off the words, and adopts the variables after them. */
+static bool unpack(const struct wire_header *header, char *text, const char **words)
+{
+	size_t count = 0;
+	for (char *end = text + header->text_size; text < end; text += strlen(text) + 1) {
+		if (count < header->word_count)
+			words[count++] = text;
+		else if (wire_carries_variable(text) && putenv(text))
+			return false;
+	}
+	return count == header->word_count;
+}
+
+/* The client's Ctrl-C, or its end, arrives as activity on the connection. */
+static void cancel_on_activity(int connection)
+{
+	sigset_t none;
+	sigemptyset(&none);
+	signal(SIGINT, SIG_IGN); /* discards one that was meant for `run` */
+	signal(SIGINT, SIG_DFL);
+	terminal_catch_signals();
+	terminal_absorb_signal(SIGPIPE);
+	sigprocmask(SIG_SETMASK, &none, NULL);
+	fcntl(connection, F_SETOWN, getpid());
+	fcntl(connection, F_SETSIG, SIGINT);
+	fcntl(connection, F_SETFL, O_ASYNC);
+}
+
+/* On any failure the client sees the connection close without an exit code. */
+static _Noreturn void work(const struct supervisor *supervisor, int connection)
+{
+	struct wire_header header;
+	int fds[WIRE_DESCRIPTORS];
+	char *text = NULL;
+	const char **words = NULL;
+	close(supervisor->listener);
+	/* Outside the terminal's job control, the worker can ask on the client's behalf. */
+	setsid();
+	if (landlock_enforce(supervisor->ruleset) == 0 &&
+	    wire_receive(connection, supervisor->address, &header, fds, &text) && stand_in(fds) &&
+	    (words = calloc((size_t)header.word_count + 1, sizeof *words)) &&
+	    unpack(&header, text, words)) {
+		cancel_on_activity(connection);
+		unsigned char code =
+			(unsigned char)cli_main(&(struct cli_host){.confined = supervisor->session},
+		                                words, header.word_count);
+		fflush(NULL);
+		send(connection, &code, 1, MSG_NOSIGNAL);
+	}
+	_exit(EXIT_DONE);
+}
+
+void supervisor_accept(const struct supervisor *supervisor)
+{
+	int connection = accept4(supervisor->listener, NULL, NULL, SOCK_CLOEXEC);
+	if (connection < 0)
+		return;
+	if (wire_peer_is_same_user(connection) && fork() == 0)
+		work(supervisor, connection);
+	close(connection);
+}
+
+void supervisor_stop(struct supervisor *supervisor)
+{
+	if (supervisor->listener >= 0)
+		close(supervisor->listener);
+	if (supervisor->ruleset >= 0)
+		close(supervisor->ruleset);
+	supervisor->listener = supervisor->ruleset = -1;
+}
