@@ -79,14 +79,13 @@ int intake_file(struct intake *intake, unsigned worker, struct file_put *file, b
 	if (rc)
 		return rc;
 	uint64_t size = past_limits ? 0 : file->limit;
-	*taken = claim(intake, size);
-	if (!*taken) {
-		refuse(intake, size);
-		file->size = size;
-		return 0;
-	}
+	file->probe = !claim(intake, size);
 	rc = writer_put_file(intake->writer, worker, file, err);
-	end_claim(intake, size);
+	*taken = !file->probe || file->stored;
+	if (!file->probe)
+		end_claim(intake, size);
+	else if (!file->stored)
+		refuse(intake, size);
 	return rc;
 }
 

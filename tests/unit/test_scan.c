@@ -14,7 +14,7 @@
 static struct stat cache_file(void)
 {
 	struct stat info = {0};
-	assert_int_equal(stat("../store/cache/1", &info), 0);
+	assert_int_equal(stat("../store/unturn.cache/1", &info), 0);
 	return info;
 }
 
@@ -78,10 +78,10 @@ static void a_damaged_cache_only_costs_time(void **state)
 	uint64_t seed = 1;
 	for (int round = 0; round < 40; round++) {
 		rig_scan(rig);
-		struct buf data = read_file("../store/cache/1");
+		struct buf data = read_file("../store/unturn.cache/1");
 		size_t at = data.size - 1 - random_below(&seed, data.size < 500 ? data.size : 500);
 		data.data[at] ^= 1;
-		write_file("../store/cache/1",
+		write_file("../store/unturn.cache/1",
 		           (struct span){data.data, round % 4 ? data.size : at});
 		buf_release(&data);
 	}
@@ -89,7 +89,7 @@ static void a_damaged_cache_only_costs_time(void **state)
 	rig_scan(rig);
 	scan_drop_cache(rig->store, 1);
 	rig_scan(rig);
-	script("rm -r ../store/cache; touch ../store/cache");
+	script("rm -r ../store/unturn.cache; touch ../store/unturn.cache");
 	rig_scan(rig);
 	assert_string_equal(rig_listing(rig), "a/b/f c/g h");
 }

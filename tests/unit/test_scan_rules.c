@@ -175,7 +175,8 @@ static void named_paths_outside_go_into_a_sparse_tree(void **state)
 		OTHER,
 		COUNT
 	};
-	const char *names[] = {"rc", "new/file", "dir", "store/cache", "dir/build/f", "other"};
+	const char *names[] = {"rc",          "new/file", "dir", "store/unturn.cache",
+	                       "dir/build/f", "other"};
 	char paths[COUNT][256];
 	struct forced_path forced[COUNT];
 	for (int i = 0; i < COUNT; i++) {
