@@ -94,8 +94,11 @@ int os_sync_data(int fd)
 
 static int read_to_end(int fd, size_t expected, size_t limit, struct buf *out)
 {
-	/* One byte more than expected, so that a short read proves the end. */
-	for (size_t total = 0, wanted = expected + 1;; wanted = total + 4096) {
+	/*
+	 * One byte more than expected, so that a short read proves the end. Files in /proc claim to
+	 * be empty, and some yield only what the first read takes.
+	 */
+	for (size_t total = 0, wanted = expected ? expected + 1 : 4096;; wanted = total + 4096) {
 		uint8_t *room = buf_reserve(out, wanted);
 		if (!room)
 			return -ENOMEM;

@@ -108,8 +108,8 @@ void bookmark_encode(struct buf *out, const struct bookmark *bookmark)
 	add_word(out, (uint64_t)bookmark->epoch);
 	add_word(out, (uint64_t)bookmark->written);
 	buf_add_varint(out, bookmark->cache_size);
-	add_word(out, bookmark->watcher);
-	buf_add_varint(out, bookmark->position);
+	add_word(out, bookmark->token.watcher);
+	buf_add_varint(out, bookmark->token.position);
 	encode_item(out, &bookmark->inside);
 	encode_item(out, &bookmark->outside);
 	add_word(out, hash_bytes(buf_span(out)));
@@ -124,8 +124,8 @@ void bookmark_decode(struct bookmark *out, struct span data)
 	out->epoch = (int64_t)take_word(&in);
 	out->written = (int64_t)take_word(&in);
 	out->cache_size = cursor_varint(&in);
-	out->watcher = take_word(&in);
-	out->position = cursor_varint(&in);
+	out->token.watcher = take_word(&in);
+	out->token.position = cursor_varint(&in);
 	decode_item(&in, &out->inside);
 	decode_item(&in, &out->outside);
 	uint64_t checksum = hash_bytes((struct span){data.data, data.size - in.rest.size});

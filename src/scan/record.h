@@ -8,6 +8,7 @@
 
 #include "base/arena.h"
 #include "tree/entry.h"
+#include "watch/client.h"
 
 /* The checksum makes a pointer prove its target, so a damaged or foreign file is merely useless. */
 struct record_pointer {
@@ -58,7 +59,7 @@ struct bookmark {
 	int64_t epoch;       /* the store's */
 	int64_t written;     /* when the cache last changed */
 	uint64_t cache_size; /* its size then */
-	uint64_t watcher, position;
+	struct watch_token token;
 	struct item inside, outside;
 };
 

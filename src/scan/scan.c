@@ -8,7 +8,11 @@
 enum {
 	/* A cache is rewritten once it is this many times its live size, and this much more. */
 	CACHE_GROWTH = 2,
-	CACHE_SLACK = 256 * 1024
+	CACHE_SLACK = 256 * 1024,
+	/* That takes a full scan, which is worth putting off while a watcher saves it. */
+	WATCHED_CACHE_GROWTH = 4,
+	/* Fewer entries are scanned in about the time that starting the program takes. */
+	WORTH_WATCHING = 2000
 };
 
 struct scan {
@@ -21,6 +25,9 @@ struct scan {
 	struct intake intake;
 	struct cache cache;
 	struct walk walk;
+	struct stat root; /* zero if it is gone */
+	struct watch_place watcher;
+	struct watch_report report;
 };
 
 static uint64_t bytes_of(int64_t megabytes)
@@ -54,6 +61,7 @@ static int identify(struct scan *scan, struct unturn_error *err)
 		return rc == -ENOENT || rc == -ENOTDIR
 		               ? 0
 		               : fail_os(err, rc, "look at", scan->request->root);
+	scan->root = info;
 	scan->walk.workspace = (struct file_identity){info.st_dev, info.st_ino};
 	if (outcome_is_off_limits(&scan->walk, &info, false))
 		return fail(err, UNTURN_REFUSED,
@@ -97,12 +105,54 @@ static bool cache_is_bloated(const struct bookmark *bookmark, unsigned growth)
 	return bookmark->cache_size > live * growth + CACHE_SLACK;
 }
 
+static bool mark_changes(struct scan *scan)
+{
+	VEC(struct forced_path) paths = {0};
+	struct forced_path path = {.level = FORCE_PAST_IGNORE};
+	bool fits = true;
+	while (fits && watch_next_change(&scan->report, &path.path, &path.deep))
+		fits = vec_push(&paths, path);
+	fits = fits &&
+	       marks_build(&scan->inside.changed, &scan->arena, paths.items, paths.count, false);
+	vec_release(&paths);
+	return fits;
+}
+
+/* Even a thorough scan asks: it keeps the token going, and finds what the watcher cannot see. */
+static int ask_watcher(struct scan *scan, struct unturn_error *err)
+{
+	const struct scan_request *request = scan->request;
+	struct walk *walk = &scan->walk;
+	scan->watcher =
+		watch_place_of(store_dir(scan->store), store_path(scan->store), request->workspace);
+	walk->asked_at = os_now();
+	watch_ask(&scan->report, &scan->watcher, request->root, &scan->root, scan->before.token);
+	walk->watched = watch_trouble_passes(scan->report.trouble);
+	walk->reported = !scan->report.trouble;
+	walk->trusting = walk->reported && !request->thorough &&
+	                 !cache_is_bloated(&scan->before, WATCHED_CACHE_GROWTH);
+	if (walk->reported && !mark_changes(scan))
+		return fail_memory(err);
+	const struct mark *top = scan->inside.changed;
+	scan->inside.unwatched = !walk->reported || (top && top->deep_level);
+	return 0;
+}
+
+static void tell_watcher(struct scan *scan)
+{
+	const struct buf *folders = &scan->walk.unwatched;
+	bool told = !folders->failed &&
+	            (!folders->size || watch_add(&scan->watcher, buf_span(folders)));
+	scan->after.token = told ? scan->report.token : (struct watch_token){0};
+}
+
 static int walk_once(struct scan *scan, struct unturn_error *err)
 {
 	const struct scan_request *request = scan->request;
 	struct walk *walk = &scan->walk;
 	struct bookmark *after = &scan->after;
 	*after = scan->before;
+	buf_resize(&walk->unwatched, 0);
 	cache_open(&scan->cache, scan->store, request->workspace, after->cache_size,
 	           !walk->trusting && cache_is_bloated(after, CACHE_GROWTH));
 	int rc = walk_run(walk, request->root, &after->inside, &scan->inside, request->observer,
@@ -114,12 +164,22 @@ static int walk_once(struct scan *scan, struct unturn_error *err)
 	return rc;
 }
 
+static bool must_walk_again(struct scan *scan)
+{
+	if (intake_start_over(&scan->intake))
+		return true;
+	if (!scan->walk.trusting || !scan->walk.found_new_link)
+		return false;
+	scan->walk.trusting = false;
+	return true;
+}
+
 /* Leaves the cache open. */
-static int walk_fairly(struct scan *scan, struct unturn_error *err)
+static int walk_until_done(struct scan *scan, struct unturn_error *err)
 {
 	for (;;) {
 		int rc = walk_once(scan, err);
-		if (rc || !intake_start_over(&scan->intake))
+		if (rc || !must_walk_again(scan))
 			return rc;
 		cache_close(&scan->cache);
 	}
@@ -129,6 +189,7 @@ static int write_bookmark(struct scan *scan, struct buf *out, struct unturn_erro
 {
 	if (!cache_finish(&scan->cache))
 		return 0;
+	tell_watcher(scan);
 	scan->after.cache_size = scan->cache.size;
 	if (scan->cache.grew)
 		scan->after.written = os_now();
@@ -153,7 +214,7 @@ static void warn(const struct scan *scan)
 
 static int capture(struct scan *scan, struct scan_result *out, struct unturn_error *err)
 {
-	int rc = walk_fairly(scan, err);
+	int rc = walk_until_done(scan, err);
 	if (!rc)
 		rc = intake_commit(&scan->intake, &out->bytes_added, err);
 	if (!rc)
@@ -162,6 +223,10 @@ static int capture(struct scan *scan, struct scan_result *out, struct unturn_err
 	if (rc)
 		return rc;
 	out->snapshot = (struct snapshot){scan->after.inside.entry, scan->after.outside.entry};
+	out->watched = scan->walk.trusting;
+	out->wants_watcher = scan->report.trouble == WATCH_ABSENT &&
+	                     (scan->after.inside.below.entries >= WORTH_WATCHING ||
+	                      watch_policy() == WATCH_ALWAYS);
 	warn(scan);
 	return 0;
 }
@@ -180,12 +245,15 @@ int scan_run(struct scan_result *out, struct store *store, const struct scan_req
 	*out = (struct scan_result){0};
 	int rc = prepare(&scan, err);
 	if (!rc)
+		rc = ask_watcher(&scan, err);
+	if (!rc)
 		rc = capture(&scan, out, err);
 	if (rc)
 		buf_release(&out->bookmark);
 	intake_release(&scan.intake);
 	rulebook_release(&scan.book);
 	buf_release(&scan.walk.unwatched);
+	buf_release(&scan.report.storage);
 	arena_release(&scan.arena);
 	return rc;
 }

@@ -1,0 +1,39 @@
+/*
+ * The watched folders. A watcher knows no rules and lists nothing: it watches the folders that a
+ * scan entered. A folder counts as changed throughout from when it appears until a scan has started
+ * after it came under watch, so nothing that is made, filled or moved at once can slip through.
+ */
+#ifndef WATCH_FOLDERS_H
+#define WATCH_FOLDERS_H
+
+#include "watch/changes.h"
+
+struct folder {
+	int watch;
+	char *path; /* relative to the root; NULL once the watch has ended */
+};
+
+struct folders {
+	const char *root;
+	int notify, mount_table;
+	size_t most;
+	VEC(struct folder) list; /* in order of their watches */
+	size_t live;
+	struct buf mounts;      /* the paths of those below the root, each with a NUL */
+	uint64_t mounts_digest; /* of those, and the one at the root */
+	struct buf path;
+	struct changes changes;
+	enum watch_trouble trouble; /* a lasting one; nothing is watched then */
+	bool stirred;               /* the root or the lookout's folder may be gone */
+};
+
+/* `lookout` is one more folder, whose events only set `stirred`. Failures end up in `trouble`. */
+void folders_open(struct folders *folders, const char *root, const char *lookout, size_t most);
+void folders_close(struct folders *folders);
+
+/* Watches the folders whose paths follow one another in `paths`. */
+void folders_add(struct folders *folders, struct cursor *paths);
+/* Notes all that has happened until now. */
+void folders_catch_up(struct folders *folders);
+
+#endif
