@@ -577,7 +577,8 @@ UNTURN_API int unturn_settings(struct unturn *unturn, const char *key,
 
 /*
  * Changes one setting in the file, atomically and keeping its comments, and in the handle. A switch
- * or limit takes one value. A list takes its patterns, or one value in brackets that holds them all.
+ * or limit takes one value. A list takes its patterns, or one value in brackets that holds them
+ * all.
  */
 UNTURN_API int unturn_configure(struct unturn *unturn, const char *key, const char *const *values,
                                 size_t value_count, struct unturn_error *err);
@@ -606,6 +607,46 @@ UNTURN_API int unturn_store_usage(struct unturn *unturn, const struct unturn_usa
                                   struct unturn_error *err);
 
 /* ---- The watcher ---- */
+
+/*
+ * A background process that tells captures what changed, so that they need not scan. Sessions start
+ * it by themselves where that helps. It is only ever a shortcut.
+ */
+struct unturn_watch_status {
+	const char *workspace;
+	bool running;
+	/*
+	 * Why captures scan everything; NULL while they need not: "not-running", "not-answering",
+	 * "switched-off", "too-few-watches", "filesystem" or "unavailable". `message` is the same
+	 * in plain words, with the remedy.
+	 */
+	const char *reason, *message;
+	int64_t pid;
+	uint64_t folders; /* under watch */
+	uint64_t memory;  /* resident bytes */
+	/*
+	 * The captures that this watcher sent back to scanning, and the last one's reason: also
+	 * "overflow", "many-changes", "hard-link", "mounts", "other-mounts" or "mishap".
+	 */
+	uint64_t fallbacks;
+	const char *last_reason, *last_message;
+	int64_t last_time;
+};
+
+UNTURN_API int unturn_watch_status(struct unturn *unturn, const struct unturn_watch_status **out,
+                                   struct unturn_error *err);
+/*
+ * Returns once the watcher is ready, or has a `reason` why it cannot be. Replaces one that is of no
+ * use. Needs the `executable` option.
+ */
+UNTURN_API int unturn_watch_start(struct unturn *unturn, const struct unturn_watch_status **out,
+                                  struct unturn_error *err);
+UNTURN_API int unturn_watch_stop(struct unturn *unturn, bool *was_running,
+                                 struct unturn_error *err);
+/* Is the watcher, until that is stopped or idle for an hour. Returns at once if there is one. */
+UNTURN_API int unturn_watch_serve(struct unturn *unturn, struct unturn_error *err);
+/* Scans in full, and has later captures check the files that changed without the watcher seeing. */
+UNTURN_API int unturn_watch_reconcile(struct unturn *unturn, struct unturn_error *err);
 
 /* ---- Export ---- */
 
