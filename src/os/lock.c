@@ -1,6 +1,7 @@
 #include "os/lock.h"
 
 #include <fcntl.h>
+#include <sys/file.h>
 
 #include "os/retry.h"
 
@@ -14,4 +15,9 @@ int os_lock_range(int fd, enum os_lock_mode mode, uint64_t start, uint64_t size,
 	                      .l_len = (off_t)size};
 	int rc = (int)OS_RETRY(fcntl(fd, wait ? F_OFD_SETLKW : F_OFD_SETLK, &range));
 	return rc == -EACCES ? -EAGAIN : rc;
+}
+
+int os_lock_directory(int fd)
+{
+	return (int)OS_RETRY(flock(fd, LOCK_EX));
 }

@@ -4,8 +4,9 @@
 #include <string.h>
 
 #include "base/path.h"
-#include "os/file.h"
+#include "os/lock.h"
 #include "os/process.h"
+#include "os/replace.h"
 #include "settings/document.h"
 
 enum {
@@ -61,6 +62,8 @@ static int inherit_permissions(int fd, int dir, const char *name)
 	os_close(&old);
 	if (!rc && !S_ISREG(info.st_mode))
 		rc = -EINVAL;
+	if (!rc && os_is_root())
+		rc = os_chown(fd, "", info.st_uid, info.st_gid);
 	return rc ? rc : os_fchmod(fd, info.st_mode & 0777);
 }
 
@@ -93,6 +96,10 @@ int settings_save(const char *path, const struct setting_key *key, const char *v
 	const char *target = path;
 	int rc = follow_links(&arena, &target);
 	int dir = rc ? rc : open_parent(&arena, target);
+	/* So that two changes at once both arrive. A filesystem without locks is no reason to
+	 * refuse. */
+	if (dir >= 0)
+		os_lock_directory(dir);
 	rc = dir < 0 ? fail_os(err, dir, "write", path) : document_read(&text, path, err);
 	if (!rc)
 		rc = settings_edit(&edited, buf_span(&text), path, key, value, err);
