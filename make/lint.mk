@@ -1,7 +1,8 @@
 # New files count before they are committed; deleted ones do not.
 sources = $(wildcard $(shell git ls-files --cached --others --exclude-standard -- $(1)))
 C_FILES = $(call sources,'*.c' '*.h')
-SHELL_FILES = $(shell git grep --untracked -lE '^.!/(usr/)?bin/(env )?(ba)?sh' -- ':!*.md' ':!*.py' ':!*.c')
+SHELL_FILES = $(shell git grep --untracked -lE '^.!/(usr/)?bin/(env )?(ba)?sh' -- ':!*.md' ':!*.py' ':!*.c') \
+	$(call sources,'*.bash')
 TYPED_PYTHON = $(call sources,'*.py' ':!tests/')
 
 # The analyzer's budget for each function. Its own default, 225000, takes four times as long.

@@ -1,0 +1,31 @@
+PREFIX ?= /usr/local
+DIST ?= build-dist
+
+# Sanitized libraries cannot be linked into plain programs, so that build leaves this suite out.
+TEST_SUITES += $(if $(shell grep -s '^UNTURN_SANITIZE:.*=.' $(BUILD)/CMakeCache.txt),,test-install)
+
+.PHONY: installable install uninstall package test-install test-packages
+
+installable: $(BUILD)/build.ninja
+	@scripts/install-packages build install
+	@cmake --build $(BUILD) --target installable
+
+install: installable ## Install below PREFIX (default /usr/local) and DESTDIR
+	@DESTDIR='$(DESTDIR)' cmake --install $(BUILD) --prefix '$(PREFIX)' $(INSTALL_FLAGS)
+	@[ -n '$(DESTDIR)' ] || [ "$$(id -u)" != 0 ] || ldconfig || true
+
+uninstall: ## Remove the files that `make install` last put in place
+	sed 's|^|$(DESTDIR)|' $(BUILD)/install_manifest.txt | xargs -d '\n' rm -f
+
+package: ## Make a .deb and a static tarball in build-dist/
+	@scripts/install-packages build install package
+	@packaging/make-deb $(DIST)
+	@packaging/make-tarball $(DIST)
+
+test-install: installable
+	@scripts/install-packages test test-install
+	@$(PYTHON) -m pytest -q tests/install
+
+test-packages: package ## Try the packages and a fresh clone in clean roots (as root; slow)
+	@scripts/install-packages test test-packages
+	@UNTURN_DIST='$(abspath $(DIST))' $(PYTHON) -m pytest -v tests/packages
