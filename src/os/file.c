@@ -211,3 +211,8 @@ int os_fchmod(int fd, mode_t mode)
 {
 	return (int)OS_RETRY(fchmod(fd, mode));
 }
+
+int os_link(int from_dir, const char *from, int to_dir, const char *to)
+{
+	return (int)OS_RETRY(linkat(from_dir, from, to_dir, to, 0));
+}

@@ -54,6 +54,7 @@ int os_mkdir(int dir, const char *name, mode_t mode);
 int os_unlink(int dir, const char *name);
 int os_rmdir(int dir, const char *name);
 int os_rename(int from_dir, const char *from, int to_dir, const char *to);
+int os_link(int from_dir, const char *from, int to_dir, const char *to);
 int os_fchmod(int fd, mode_t mode);
 
 #endif

@@ -121,16 +121,44 @@ size_t block_size(const struct block_head *head)
 	return (size_t)BLOCK_HEAD_SIZE + head->table_size + head->packed_size;
 }
 
+/* A record pays for its line in the table, and for the rest in proportion to its size. */
+static uint32_t cost_of(const struct record *record, const struct block_head *head)
+{
+	uint32_t line = OID_SIZE + 1;
+	for (uint64_t field = (uint64_t)record->size << 1; field >= 0x80; field >>= 7)
+		line++;
+	uint64_t shared = BLOCK_HEAD_SIZE + head->packed_size, plain = head->plain_size;
+	if (!plain)
+		return line + (uint32_t)shared;
+	return line + (uint32_t)(shared * (record->start + record->size) / plain -
+	                         shared * record->start / plain);
+}
+
+struct location record_location(const struct record *record, const struct block_place *place)
+{
+	return (struct location){.pack = place->pack,
+	                         .block = place->offset,
+	                         .start = record->start,
+	                         .size = record->size,
+	                         .cost = cost_of(record, &place->head),
+	                         .is_list = record->is_list};
+}
+
 bool block_table_is_sound(const struct block_head *head, const uint8_t *block)
 {
 	struct oid checksum = checksum_of(head, block);
 	if (memcmp(block + BLOCK_MAGIC_SIZE, checksum.bytes, CHECKSUM_SIZE) != 0)
 		return false;
-	struct cursor table = {.rest = {block + BLOCK_HEAD_SIZE, head->table_size}};
+	struct cursor table = block_table(head, block);
 	uint64_t total = 0;
 	for (struct record record = {0}; block_next_record(&table, &record);)
 		total += record.size;
 	return !table.failed && total == head->plain_size;
+}
+
+struct cursor block_table(const struct block_head *head, const uint8_t *block)
+{
+	return (struct cursor){.rest = {block + BLOCK_HEAD_SIZE, head->table_size}};
 }
 
 bool block_next_record(struct cursor *table, struct record *record)

@@ -5,6 +5,7 @@
 #include <zstd.h>
 
 #include "base/oid.h"
+#include "store/index.h"
 #include "store/writer.h"
 
 enum {
@@ -48,8 +49,17 @@ struct block_head {
 bool block_read_head(struct block_head *head, const uint8_t *bytes);
 /* Of the head, table and packed bytes together. */
 size_t block_size(const struct block_head *head);
+/* Where a block lies, and its head. */
+struct block_place {
+	int64_t pack;
+	uint64_t offset;
+	struct block_head head;
+};
+
+struct location record_location(const struct record *record, const struct block_place *place);
 /* Checks the head and the table that follows it against their checksum. */
 bool block_table_is_sound(const struct block_head *head, const uint8_t *block);
+struct cursor block_table(const struct block_head *head, const uint8_t *block);
 /* Steps through a table. Start with a zeroed record. */
 bool block_next_record(struct cursor *table, struct record *record);
 /*

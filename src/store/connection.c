@@ -179,3 +179,9 @@ void db_trim_log(struct db *db, int pages)
 	fold_log(db); /* on failure the log stays as it is, for the next writer to try */
 	sqlite3_busy_handler(db->sqlite, wait_a_moment, NULL);
 }
+
+void db_give_way(struct db *db)
+{
+	db_trim_log(db, LOG_PAGES_LEFT_BEHIND / 2);
+	sqlite3_sleep(2);
+}

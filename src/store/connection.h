@@ -42,6 +42,9 @@ bool db_may_be_stale(struct db *db);
 /* The file was renamed or deleted since it was opened. */
 bool db_has_moved(struct db *db);
 
+/* Between the transactions of a long job: lets waiting writers in, and leaves them a short log. */
+void db_give_way(struct db *db);
+
 /* Makes all commits so far durable, those of other connections too. */
 int db_sync(struct db *db, struct unturn_error *err);
 /* Moves the log into the main file and empties it, waiting for its readers. */

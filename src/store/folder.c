@@ -13,7 +13,7 @@
 #define MARKER_PREFIX "unturn store "
 #define MARKER_TEXT MARKER_PREFIX "1\n"
 
-static const char store_schema[] =
+const char store_schema[] =
 	"PRAGMA user_version = 1;"
 	"CREATE TABLE state(epoch INTEGER NOT NULL, pruned_at INTEGER NOT NULL,"
 	" pruned_size INTEGER NOT NULL);"
@@ -24,7 +24,7 @@ static const char store_schema[] =
 	" sealed INTEGER NOT NULL);"
 	"CREATE TABLE objects(id BLOB PRIMARY KEY, pack INTEGER NOT NULL, block INTEGER NOT NULL,"
 	" start INTEGER NOT NULL, size INTEGER NOT NULL, is_list INTEGER NOT NULL,"
-	" damaged INTEGER NOT NULL) WITHOUT ROWID;";
+	" cost INTEGER NOT NULL, damaged INTEGER NOT NULL) WITHOUT ROWID;";
 
 int store_fail(const struct store *store, int negative_errno, const char *operation,
                const char *name, struct unturn_error *err)

@@ -35,6 +35,9 @@ struct store {
 	damage_list damage;   /* found while the catalog could not be written */
 };
 
+/* The store's own tables. */
+extern const char store_schema[];
+
 /* The two halves of store_open. `schema` must outlive the handle. */
 int store_open_folder(struct store **out, const char *home, const char *schema,
                       struct unturn_error *err);
@@ -44,6 +47,8 @@ void store_close_catalog(struct store *store);
 int store_make_catalog(struct store *store, const char *name, struct db **out,
                        struct unturn_error *err);
 
+/* UNTURN_STALE when the catalog was set aside, and so no longer knows where the packs end. */
+int store_check_current(struct store *store, struct unturn_error *err);
 /* A connection that sees every commit so far, whatever transaction the handle's owner has open. */
 int store_fresh_db(struct store *store, struct db **out, struct unturn_error *err);
 

@@ -3,33 +3,59 @@
 #include "store/connection.h"
 #include "store/folder.h"
 
+#define LOCATION_COLUMNS "pack, block, start, size, cost, is_list, damaged"
+
+static struct location read_location(struct query *row)
+{
+	return (struct location){.pack = query_int(row, 0),
+	                         .block = (uint64_t)query_int(row, 1),
+	                         .start = (uint32_t)query_int(row, 2),
+	                         .size = (uint32_t)query_int(row, 3),
+	                         .cost = (uint32_t)query_int(row, 4),
+	                         .is_list = query_int(row, 5) != 0,
+	                         .damaged = (uint8_t)query_int(row, 6)};
+}
+
 int index_find(struct db *db, const struct oid *id, struct location *out, struct unturn_error *err)
 {
-	*out = (struct location){0};
-	struct query query = db_query(
-		db, err,
-		"SELECT pack, block, start, size, is_list, damaged FROM objects WHERE id = ?", "o",
-		id);
-	if (query_next(&query))
-		*out = (struct location){.pack = query_int(&query, 0),
-		                         .block = (uint64_t)query_int(&query, 1),
-		                         .start = (uint32_t)query_int(&query, 2),
-		                         .size = (uint32_t)query_int(&query, 3),
-		                         .is_list = query_int(&query, 4) != 0,
-		                         .damaged = (uint8_t)query_int(&query, 5)};
+	struct query query =
+		db_query(db, err, "SELECT " LOCATION_COLUMNS " FROM objects WHERE id = ?", "o", id);
+	*out = query_next(&query) ? read_location(&query) : (struct location){0};
 	return query_end(&query);
+}
+
+int index_list_pack(struct db *db, int64_t pack, stored_list *out, struct unturn_error *err)
+{
+	struct query query = db_query(db, err,
+	                              "SELECT " LOCATION_COLUMNS ", id FROM objects"
+	                              " WHERE pack = ? ORDER BY block, start, size",
+	                              "i", pack);
+	while (query_next(&query)) {
+		struct stored_object object = {.at = read_location(&query)};
+		query_oid(&query, 7, &object.id);
+		if (!vec_push(out, object))
+			query.rc = fail_memory(err);
+	}
+	return query_end(&query);
+}
+
+size_t stored_in_block(const stored_list *objects, size_t at)
+{
+	size_t end = at + 1;
+	while (end < objects->count && objects->items[end].at.block == objects->items[at].at.block)
+		end++;
+	return end - at;
 }
 
 int index_add(struct db *db, const struct oid *id, const struct location *at,
               struct unturn_error *err)
 {
-	return db_run(
-		db, err,
-		"INSERT INTO objects VALUES(?1, ?2, ?3, ?4, ?5, ?6, 0) ON CONFLICT(id) DO UPDATE"
-		" SET pack = ?2, block = ?3, start = ?4, size = ?5, is_list = ?6, damaged = 0"
-		" WHERE damaged OR is_list > ?6",
-		"oiiiii", id, at->pack, (int64_t)at->block, (int64_t)at->start, (int64_t)at->size,
-		(int64_t)at->is_list);
+	return db_run(db, err,
+	              "INSERT INTO objects VALUES(?1, ?2, ?3, ?4, ?5, ?6, ?7, 0) ON CONFLICT(id)"
+	              " DO UPDATE SET pack = ?2, block = ?3, start = ?4, size = ?5, is_list = ?6,"
+	              " cost = ?7, damaged = 0 WHERE damaged OR is_list > ?6",
+	              "oiiiiii", id, at->pack, (int64_t)at->block, (int64_t)at->start,
+	              (int64_t)at->size, (int64_t)at->is_list, (int64_t)at->cost);
 }
 
 bool location_equal(const struct location *a, const struct location *b)
@@ -42,8 +68,9 @@ static int flag(struct db *db, const struct damage *damage, struct unturn_error 
 {
 	const struct location *at = &damage->at;
 	if (!at->pack)
-		return db_run(db, err, "INSERT OR IGNORE INTO objects VALUES(?, 0, 0, 0, 0, 0, 1)",
-		              "o", &damage->id);
+		return db_run(db, err,
+		              "INSERT OR IGNORE INTO objects VALUES(?, 0, 0, 0, 0, 0, 0, 1)", "o",
+		              &damage->id);
 	if (damage->extent == DAMAGED_RECORD)
 		return db_run(db, err,
 		              "UPDATE objects SET damaged = 1"

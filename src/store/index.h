@@ -16,9 +16,22 @@ struct location {
 	int64_t pack;         /* 0: nowhere */
 	uint64_t block;       /* its offset in the pack */
 	uint32_t start, size; /* within the block's plain bytes */
+	uint32_t cost;        /* its share of the block on disk; the shares add up exactly */
 	bool is_list;         /* the record lists the object's chunks */
 	uint8_t damaged;      /* enum damage_state */
 };
+
+struct stored_object {
+	struct oid id;
+	struct location at;
+};
+
+typedef VEC(struct stored_object) stored_list;
+
+/* Appends a pack's objects in the order in which they lie there. Reads the whole index. */
+int index_list_pack(struct db *db, int64_t pack, stored_list *out, struct unturn_error *err);
+/* How many objects from `at` on share its block. */
+size_t stored_in_block(const stored_list *objects, size_t at);
 
 /* An object without a row is nowhere. */
 int index_find(struct db *db, const struct oid *id, struct location *out, struct unturn_error *err);

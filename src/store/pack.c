@@ -30,6 +30,29 @@ int pack_read(int fd, void *data, size_t size, uint64_t offset)
 	return (size_t)got == size ? 0 : -EBADMSG;
 }
 
+static int read_more(int fd, uint64_t block, size_t size, struct buf *out)
+{
+	uint8_t *room = buf_reserve(out, size);
+	int rc = room ? pack_read(fd, room, size, block + out->size) : -ENOMEM;
+	if (!rc)
+		buf_resize(out, out->size + size);
+	return rc;
+}
+
+int pack_read_block(int fd, struct block_place *place, bool whole, struct buf *out)
+{
+	struct block_head *head = &place->head;
+	buf_resize(out, 0);
+	int rc = read_more(fd, place->offset, BLOCK_HEAD_SIZE, out);
+	if (!rc)
+		rc = block_read_head(head, out->data)
+		             ? read_more(fd, place->offset, head->table_size, out)
+		             : -EBADMSG;
+	if (!rc && !block_table_is_sound(head, out->data))
+		rc = -EBADMSG;
+	return !rc && whole ? read_more(fd, place->offset, head->packed_size, out) : rc;
+}
+
 static int collect_id(void *context, const char *name, unsigned char type)
 {
 	(void)type;
@@ -55,11 +78,30 @@ int pack_list(struct store *store, pack_ids *out, struct unturn_error *err)
 	return rc && rc != -ENOENT ? store_fail(store, rc, "list", STORE_PACKS, err) : 0;
 }
 
-static int fail_pack(struct appender *appender, int negative_errno, const char *operation,
-                     int64_t id, struct unturn_error *err)
+int pack_fail(const struct store *store, int negative_errno, const char *operation, int64_t id,
+              struct unturn_error *err)
 {
 	struct pack_name name = pack_name(id);
-	return store_fail(appender->store, negative_errno, operation, name.text, err);
+	return store_fail(store, negative_errno, operation, name.text, err);
+}
+
+int pack_lock(struct store *store, int64_t id, struct unturn_error *err)
+{
+	return store_lock_byte(store, store->marker, OS_LOCK_EXCLUSIVE, LOCK_PACKS + (uint64_t)id,
+	                       true, err);
+}
+
+void pack_unlock(struct store *store, int64_t id)
+{
+	os_lock_range(store->marker, OS_UNLOCK, LOCK_PACKS + (uint64_t)id, 1, false);
+}
+
+int pack_adopt(struct db *db, int64_t id, uint64_t length, struct unturn_error *err)
+{
+	return db_run(db, err,
+	              "INSERT INTO packs VALUES(?1, ?2, 1) ON CONFLICT(id)"
+	              " DO UPDATE SET length = ?2, sealed = 1 WHERE length != ?2",
+	              "ii", id, (int64_t)length);
 }
 
 static int create_pack_file(struct store *store, const char *name)
@@ -100,8 +142,7 @@ static bool holds(const struct appender *appender, int64_t id)
 }
 
 /* Asked under the pack's lock, as until then another writer may add to it. */
-static int check_pack(struct appender *appender, struct db *db, struct held_pack *pack, bool *fit,
-                      struct unturn_error *err)
+static int check_pack(struct db *db, struct held_pack *pack, bool *fit, struct unturn_error *err)
 {
 	int64_t length = 0;
 	int rc = db_number(
@@ -109,7 +150,7 @@ static int check_pack(struct appender *appender, struct db *db, struct held_pack
 		"SELECT coalesce((SELECT iif(sealed, -1, length) FROM packs WHERE id = ?1),"
 		" (SELECT -1 FROM sqlite_sequence WHERE name = 'packs' AND seq >= ?1))",
 		"i", pack->id);
-	*fit = length == 0 || (length > 0 && length < PACK_FULL_SIZE && !appender->new_packs_only);
+	*fit = length >= 0 && length < PACK_FULL_SIZE;
 	pack->committed = (uint64_t)length;
 	return rc;
 }
@@ -122,12 +163,12 @@ static int try_pack(struct appender *appender, struct db *db, int64_t id, bool *
 	                 ? -EAGAIN
 	                 : os_lock_range(appender->locks, OS_LOCK_EXCLUSIVE, byte, 1, false);
 	if (rc)
-		return rc == -EAGAIN ? 0 : fail_pack(appender, rc, "lock", id, err);
+		return rc == -EAGAIN ? 0 : pack_fail(appender->store, rc, "lock", id, err);
 	struct held_pack pack = {.id = id, .fd = -1};
 	bool fit = false;
-	rc = check_pack(appender, db, &pack, &fit, err);
+	rc = check_pack(db, &pack, &fit, err);
 	if (!rc && fit && (rc = open_pack(appender->store, &pack)))
-		rc = fail_pack(appender, rc, "write", id, err);
+		rc = pack_fail(appender->store, rc, "write", id, err);
 	if (pack.fd >= 0 && !vec_push(&appender->packs, pack)) {
 		os_close(&pack.fd);
 		rc = fail_memory(err);
@@ -149,7 +190,7 @@ static int find_pack(struct appender *appender, struct db *db, struct unturn_err
 			"SELECT coalesce((SELECT min(id) FROM packs"
 			" WHERE id > ?1 AND length < ?2 AND NOT sealed), 1 + max(?1,"
 			" coalesce((SELECT seq FROM sqlite_sequence WHERE name = 'packs'), 0)))",
-			"ii", id, (int64_t)(appender->new_packs_only ? 0 : PACK_FULL_SIZE));
+			"ii", id, (int64_t)PACK_FULL_SIZE);
 		if (!rc)
 			rc = try_pack(appender, db, id, &taken, err);
 	}
@@ -163,7 +204,7 @@ static int sync_pack(struct appender *appender, struct held_pack *pack, struct u
 	int rc = os_sync_data(pack->fd);
 	if (!rc)
 		rc = os_close(&pack->fd);
-	return rc ? fail_pack(appender, rc, "sync", pack->id, err) : 0;
+	return rc ? pack_fail(appender->store, rc, "sync", pack->id, err) : 0;
 }
 
 static int take_pack(struct appender *appender, struct unturn_error *err)
@@ -187,7 +228,7 @@ static int take_pack(struct appender *appender, struct unturn_error *err)
 	return rc;
 }
 
-int appender_write(struct appender *appender, struct span block, struct location *at,
+int appender_write(struct appender *appender, struct span block, struct block_place *place,
                    struct unturn_error *err)
 {
 	size_t count = appender->packs.count;
@@ -198,9 +239,9 @@ int appender_write(struct appender *appender, struct span block, struct location
 	struct held_pack *pack = &appender->packs.items[appender->packs.count - 1];
 	rc = os_write_at(pack->fd, block.data, block.size, pack->length);
 	if (rc)
-		return fail_pack(appender, rc, "write", pack->id, err);
-	at->pack = pack->id;
-	at->block = pack->length;
+		return pack_fail(appender->store, rc, "write", pack->id, err);
+	*place = (struct block_place){.pack = pack->id, .offset = pack->length};
+	block_read_head(&place->head, block.data);
 	pack->length += block.size;
 	/* Whole steps only: the next block would wait for a page that is being written out. */
 	uint64_t settled = pack->length / WRITE_BEHIND_STEP * WRITE_BEHIND_STEP;

@@ -2,7 +2,7 @@
 #ifndef STORE_PACK_H
 #define STORE_PACK_H
 
-#include "store/index.h"
+#include "store/block.h"
 
 #define PACK_MAGIC "unturn pack 1\n"
 
@@ -22,6 +22,21 @@ struct pack_name pack_name(int64_t id);
 /* Reads exactly `size` bytes: -EBADMSG when the pack ends first. */
 int pack_read(int fd, void *data, size_t size, uint64_t offset);
 
+/*
+ * Replaces the contents of `out` with the block at `place->offset`, or without `whole` just with
+ * its head and table, and sets `place->head`. -EBADMSG unless those two are sound.
+ */
+int pack_read_block(int fd, struct block_place *place, bool whole, struct buf *out);
+/* store_fail for a pack. */
+int pack_fail(const struct store *store, int negative_errno, const char *operation, int64_t id,
+              struct unturn_error *err);
+/* Keeps appenders away from a pack, first waiting for the one that has it. */
+int pack_lock(struct store *store, int64_t id, struct unturn_error *err);
+void pack_unlock(struct store *store, int64_t id);
+
+/* Has the catalog cover a pack's file as it is, sealing it unless that was so already. */
+int pack_adopt(struct db *db, int64_t id, uint64_t length, struct unturn_error *err);
+
 typedef VEC(int64_t) pack_ids;
 
 /* The packs that are on the disk, whatever the catalog says, in rising order. */
@@ -39,14 +54,13 @@ struct held_pack {
  */
 struct appender {
 	struct store *store;
-	bool new_packs_only;
+
 	bool has_locks, recorded;
 	int locks; /* its own descriptor, so that two appenders on one handle exclude each other */
 	VEC(struct held_pack) packs;
 };
 
-/* Sets the pack and block of `at`. */
-int appender_write(struct appender *appender, struct span block, struct location *at,
+int appender_write(struct appender *appender, struct span block, struct block_place *place,
                    struct unturn_error *err);
 int appender_sync(struct appender *appender, struct unturn_error *err);
 /* Records the packs' new lengths, after appender_sync and in the caller's transaction. */

@@ -191,9 +191,9 @@ static int fail_damaged(struct store *store, const struct damage *damage, struct
 	            damage->extent == DAMAGED_PACK ? "missing from" : "damaged in", store->path);
 }
 
-/* The bytes last until the reader's next use. Collection may move a record any number of times. */
-static int fetch(struct reader *reader, const struct oid *id, struct location *at,
-                 struct span *bytes, struct unturn_error *err)
+/* Collection may move a record any number of times. */
+int reader_record(struct reader *reader, const struct oid *id, struct location *at,
+                  struct span *bytes, struct unturn_error *err)
 {
 	struct damage attempt = {.id = *id};
 	for (bool again = false;; again = true) {
@@ -205,9 +205,8 @@ static int fetch(struct reader *reader, const struct oid *id, struct location *a
 		rc = read_record(reader, &attempt, bytes);
 		if (!rc)
 			return 0;
-		struct pack_name name = pack_name(at->pack);
 		if (rc != -EBADMSG)
-			return store_fail(reader->store, rc, "read", name.text, err);
+			return pack_fail(reader->store, rc, "read", at->pack, err);
 		if (settled)
 			return fail_damaged(reader->store, &attempt, err);
 		reader_reset(reader);
@@ -223,7 +222,7 @@ static int stream_chunks(struct reader *reader, const struct damage *whole, stru
 		struct oid chunk = chunk_list_at(list, i);
 		struct location at;
 		struct span piece = {0};
-		int rc = fetch(reader, &chunk, &at, &piece, err);
+		int rc = reader_record(reader, &chunk, &at, &piece, err);
 		if (rc)
 			return rc;
 		sha256_update(&hash, piece.size, piece.data);
@@ -241,7 +240,7 @@ int reader_stream(struct reader *reader, const struct oid *id, object_sink_fn si
 {
 	struct damage whole = {.id = *id, .extent = DAMAGED_RECORD};
 	struct span bytes = {0};
-	int rc = fetch(reader, id, &whole.at, &bytes, err);
+	int rc = reader_record(reader, id, &whole.at, &bytes, err);
 	if (rc || !whole.at.is_list)
 		return rc ? rc : sink(context, bytes, err);
 	struct buf list = {0};
@@ -264,14 +263,4 @@ int reader_get(struct reader *reader, const struct oid *id, struct buf *out,
 {
 	buf_resize(out, 0);
 	return reader_stream(reader, id, append_piece, out, err);
-}
-
-int reader_chunks(struct reader *reader, const struct oid *id, struct buf *out,
-                  struct unturn_error *err)
-{
-	buf_resize(out, 0);
-	struct location at;
-	struct span bytes = {0};
-	int rc = fetch(reader, id, &at, &bytes, err);
-	return rc || !at.is_list ? rc : append_piece(out, bytes, err);
 }

@@ -6,7 +6,7 @@
 #ifndef STORE_READER_H
 #define STORE_READER_H
 
-#include "store/store.h"
+#include "store/index.h"
 
 struct reader;
 
@@ -27,12 +27,10 @@ typedef int (*object_sink_fn)(void *context, struct span piece, struct unturn_er
 int reader_stream(struct reader *reader, const struct oid *id, object_sink_fn sink, void *context,
                   struct unturn_error *err);
 
-/*
- * For collection. Replaces the contents of `out` with an object's checked chunk list (see chunk.h),
- * or empties it when the object is stored whole.
+/* For upkeep: an object's checked record, which may be a chunk list, until the reader's next use.
  */
-int reader_chunks(struct reader *reader, const struct oid *id, struct buf *out,
-                  struct unturn_error *err);
+int reader_record(struct reader *reader, const struct oid *id, struct location *at,
+                  struct span *bytes, struct unturn_error *err);
 /* Closes packs and drops cached blocks, so that what is read next comes from the disk. */
 void reader_reset(struct reader *reader);
 

@@ -52,16 +52,21 @@ int store_lock_byte(struct store *store, int fd, enum os_lock_mode mode, uint64_
 	return rc ? store_fail(store, rc, "lock", STORE_MARKER, err) : 0;
 }
 
+int store_check_current(struct store *store, struct unturn_error *err)
+{
+	if (!store->db || !db_has_moved(store->db))
+		return 0;
+	return fail(err, UNTURN_STALE,
+	            "the store %s was replaced while this command ran; run it again", store->path);
+}
+
 int store_pin(struct store *store, struct unturn_error *err)
 {
 	if (store->pins++)
 		return 0;
 	int rc = store_lock_byte(store, store->marker, OS_LOCK_SHARED, LOCK_PIN, true, err);
-	/* A catalog that was set aside no longer knows where the packs end. */
-	if (!rc && db_has_moved(store->db))
-		rc = fail(err, UNTURN_STALE,
-		          "the store %s was replaced while this command ran; run it again",
-		          store->path);
+	if (!rc)
+		rc = store_check_current(store, err);
 	if (rc)
 		store_unpin(store);
 	return rc;

@@ -45,7 +45,7 @@ struct writer {
 
 	pthread_mutex_t claiming; /* guards the next two */
 	struct idset objects;
-	VEC(struct location) blocks;
+	VEC(struct block_place) blocks;
 
 	pthread_mutex_t appending;
 	struct appender appender;
@@ -105,13 +105,13 @@ static int flush(struct writer *writer, struct worker *worker, enum object_kind 
 	int rc = block_encode(&worker->drafts[kind], kind, &worker->zstd, &worker->encoded, err);
 	if (rc)
 		return rc;
-	struct location at = {0};
+	struct block_place place = {0};
 	pthread_mutex_lock(&writer->appending);
-	rc = appender_write(&writer->appender, buf_span(&worker->encoded), &at, err);
+	rc = appender_write(&writer->appender, buf_span(&worker->encoded), &place, err);
 	pthread_mutex_unlock(&writer->appending);
 
 	pthread_mutex_lock(&writer->claiming);
-	writer->blocks.items[worker->blocks[kind] - 1] = at;
+	writer->blocks.items[worker->blocks[kind] - 1] = place;
 	pthread_mutex_unlock(&writer->claiming);
 	worker->blocks[kind] = 0;
 	writer->added += worker->encoded.size;
@@ -125,7 +125,7 @@ static bool claim(struct writer *writer, uint32_t *block, const struct record *r
 	struct new_object *object = idset_add(&writer->objects, &record->id, is_new);
 	if (object && object->is_list && !record->is_list)
 		*is_new = true;
-	if (object && *is_new && !*block && vec_push(&writer->blocks, (struct location){0}))
+	if (object && *is_new && !*block && vec_push(&writer->blocks, (struct block_place){0}))
 		*block = (uint32_t)writer->blocks.count;
 	if (object && *is_new)
 		*object = (struct new_object){record->id, *block, record->start, record->size,
@@ -299,10 +299,9 @@ static int index_objects(struct writer *writer, struct unturn_error *err)
 	int rc = appender_record(&writer->appender, err);
 	for (size_t i = 0; i < writer->objects.count && !rc; i++) {
 		const struct new_object *object = idset_at(&writer->objects, i);
-		struct location at = writer->blocks.items[object->block - 1];
-		at.start = object->start;
-		at.size = object->size;
-		at.is_list = object->is_list;
+		struct record record = {object->id, object->start, object->size, object->is_list};
+		struct location at =
+			record_location(&record, &writer->blocks.items[object->block - 1]);
 		rc = index_add(store_db(writer->store), &object->id, &at, err);
 	}
 	return rc;

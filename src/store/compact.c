@@ -1,0 +1,285 @@
+#include "store/compact.h"
+
+#include <string.h>
+
+#include "os/file.h"
+#include "store/connection.h"
+#include "store/folder.h"
+#include "store/pack.h"
+#include "store/reader.h"
+
+enum {
+	KIND_COUNT = OBJECT_TREE + 1,
+	ROWS_MOVED_AT_ONCE = 512,
+};
+
+/* One pack's objects on their way into others. */
+struct move {
+	struct store *store;
+	int64_t pack;
+	int fd;
+	stored_list objects, moved;
+	struct appender appender;
+	struct block_draft drafts[KIND_COUNT];
+	ZSTD_CCtx *zstd;
+	struct buf block;
+};
+
+static void move_release(struct move *move)
+{
+	appender_release(&move->appender);
+	for (size_t kind = 0; kind < KIND_COUNT; kind++)
+		block_draft_release(&move->drafts[kind]);
+	ZSTD_freeCCtx(move->zstd);
+	buf_release(&move->block);
+	vec_release(&move->objects);
+	vec_release(&move->moved);
+	os_close(&move->fd);
+}
+
+static int append_block(struct move *move, struct unturn_error *err)
+{
+	struct block_place place = {0};
+	int rc = appender_write(&move->appender, buf_span(&move->block), &place, err);
+	struct cursor table = block_table(&place.head, move->block.data);
+	for (struct record record = {0}; !rc && block_next_record(&table, &record);)
+		if (!vec_push(&move->moved,
+		              (struct stored_object){record.id, record_location(&record, &place)}))
+			rc = fail_memory(err);
+	return rc;
+}
+
+static int flush_draft(struct move *move, enum object_kind kind, struct unturn_error *err)
+{
+	if (!move->drafts[kind].table.size)
+		return 0;
+	int rc = block_encode(&move->drafts[kind], kind, &move->zstd, &move->block, err);
+	return rc ? rc : append_block(move, err);
+}
+
+/* Only an object that a repair has given up on may be left behind. */
+static int copy_record(struct move *move, enum object_kind kind, const struct stored_object *object,
+                       struct unturn_error *err)
+{
+	struct location at;
+	struct span bytes = {0};
+	int rc = reader_record(move->store->reader, &object->id, &at, &bytes, err);
+	if (rc == UNTURN_DAMAGED && object->at.damaged == OBJECT_LOST) {
+		error_clear(err);
+		return 0;
+	}
+	if (rc)
+		return rc;
+	if (!block_add(&move->drafts[kind], &object->id, at.is_list, bytes))
+		return fail_memory(err);
+	return block_is_full(&move->drafts[kind], kind) ? flush_draft(move, kind, err) : 0;
+}
+
+/* The index must agree with the table in full, or a wrong row would be moved unchecked. */
+static bool is_wholly_live(const struct move *move, const struct block_place *place,
+                           const struct stored_object *objects, size_t count)
+{
+	struct cursor table = block_table(&place->head, move->block.data);
+	size_t i = 0;
+	for (struct record record = {0}; block_next_record(&table, &record); i++)
+		if (i == count || objects[i].at.damaged || !oid_equal(&objects[i].id, &record.id))
+			return false;
+	return i == count;
+}
+
+static int copy_block(struct move *move, const struct stored_object *objects, size_t count,
+                      struct unturn_error *err)
+{
+	struct block_place place = {.offset = objects->at.block};
+	int rc = move->fd < 0 ? -EBADMSG : pack_read_block(move->fd, &place, true, &move->block);
+	if (rc && rc != -EBADMSG)
+		return pack_fail(move->store, rc, "read", move->pack, err);
+	if (!rc && is_wholly_live(move, &place, objects, count))
+		return append_block(move, err);
+	rc = 0;
+	for (size_t i = 0; i < count && !rc; i++)
+		rc = copy_record(move, place.head.kind, &objects[i], err);
+	return rc;
+}
+
+static int copy_objects(struct move *move, const struct observer *observer,
+                        struct unturn_error *err)
+{
+	const stored_list *objects = &move->objects;
+	int rc = 0;
+	for (size_t i = 0, count; i < objects->count && !rc; i += count) {
+		count = stored_in_block(objects, i);
+		rc = observer_progress(observer, "Freeing space", i, objects->count, err);
+		if (!rc)
+			rc = copy_block(move, &objects->items[i], count, err);
+	}
+	for (enum object_kind kind = OBJECT_FILE; !rc && kind <= OBJECT_TREE; kind++)
+		rc = flush_draft(move, kind, err);
+	return rc ? rc : appender_sync(&move->appender, err);
+}
+
+static int repoint(struct move *move, size_t from, struct unturn_error *err)
+{
+	int rc = from ? 0 : appender_record(&move->appender, err);
+	for (size_t i = from; !rc && i < move->moved.count && i < from + ROWS_MOVED_AT_ONCE; i++) {
+		const struct stored_object *object = &move->moved.items[i];
+		const struct location *at = &object->at;
+		rc = db_run(move->store->db, err,
+		            "UPDATE objects SET pack = ?, block = ?, start = ?, cost = ?"
+		            " WHERE id = ? AND pack = ?",
+		            "iiiioi", at->pack, (int64_t)at->block, (int64_t)at->start,
+		            (int64_t)at->cost, &object->id, move->pack);
+	}
+	return rc;
+}
+
+static int by_id(const void *a, const void *b)
+{
+	return memcmp(a, b, OID_SIZE);
+}
+
+static int repoint_all(struct move *move, struct unturn_error *err)
+{
+	struct db *db = move->store->db;
+	int rc = 0;
+	vec_sort(&move->moved, by_id);
+	for (size_t from = 0; from < move->moved.count && !rc; from += ROWS_MOVED_AT_ONCE) {
+		rc = db_begin(db, DB_WRITE, err);
+		if (!rc)
+			rc = db_end(db, repoint(move, from, err), err);
+		db_give_way(db);
+	}
+	return rc;
+}
+
+static int delete_file(struct store *store, int64_t pack, struct unturn_error *err)
+{
+	struct pack_name name = pack_name(pack);
+	int rc = os_unlink(store->dir, name.text);
+	return rc && rc != -ENOENT ? pack_fail(store, rc, "delete", pack, err) : 0;
+}
+
+/* Durably, or a power cut could bring back an index that points into the deleted file. */
+static int retire_pack(struct move *move, struct unturn_error *err)
+{
+	struct db *db = move->store->db;
+	int rc = db_begin(db, DB_DURABLE, err);
+	if (rc)
+		return rc;
+	for (size_t i = 0; i < move->objects.count && !rc; i++)
+		if (move->objects.items[i].at.damaged)
+			rc = db_run(
+				db, err,
+				"UPDATE objects SET pack = 0, cost = 0 WHERE id = ? AND pack = ?",
+				"oi", &move->objects.items[i].id, move->pack);
+	if (!rc)
+		rc = db_run(db, err, "DELETE FROM packs WHERE id = ?", "i", move->pack);
+	rc = db_end(db, rc, err);
+	return rc ? rc : delete_file(move->store, move->pack, err);
+}
+
+static int move_objects(struct move *move, const struct observer *observer,
+                        struct unturn_error *err)
+{
+	struct pack_name name = pack_name(move->pack);
+	move->fd = os_open(move->store->dir, name.text, O_RDONLY, 0);
+	if (move->fd < 0 && move->fd != -ENOENT)
+		return pack_fail(move->store, move->fd, "read", move->pack, err);
+	int rc = index_list_pack(move->store->db, move->pack, &move->objects, err);
+	if (!rc)
+		rc = copy_objects(move, observer, err);
+	if (!rc)
+		rc = repoint_all(move, err);
+	return rc ? rc : retire_pack(move, err);
+}
+
+int store_rewrite_pack(struct store *store, int64_t pack, const struct observer *observer,
+                       struct unturn_error *err)
+{
+	int rc = pack_lock(store, pack, err);
+	if (rc)
+		return rc;
+	struct move move = {.store = store, .pack = pack, .appender = {.store = store}};
+	rc = move_objects(&move, observer, err);
+	move_release(&move);
+	reader_reset(store->reader); /* an open file keeps its space */
+	pack_unlock(store, pack);
+	return rc;
+}
+
+static int trim_locked(struct store *store, int64_t pack, struct unturn_error *err)
+{
+	int64_t length = 0;
+	int rc = db_number(store->db, &length, err, "SELECT length FROM packs WHERE id = ?", "i",
+	                   pack);
+	/* The commit that retired the pack may be one whose process died before its sync. */
+	if (!rc && !length)
+		rc = db_sync(store->db, err);
+	if (rc || !length)
+		return rc ? rc : delete_file(store, pack, err);
+	struct pack_name name = pack_name(pack);
+	struct stat info = {0};
+	int fd = os_open(store->dir, name.text, O_WRONLY | O_NOFOLLOW, 0);
+	rc = fd < 0 ? fd : os_fstat(fd, &info);
+	if (!rc && info.st_size > length)
+		rc = os_truncate(fd, (uint64_t)length);
+	os_close(&fd);
+	return rc ? pack_fail(store, rc, "shorten", pack, err) : 0;
+}
+
+/* Removes what writers and earlier compactions left behind when they were killed. */
+static int trim_packs(struct store *store, struct unturn_error *err)
+{
+	pack_ids packs = {0};
+	int rc = pack_list(store, &packs, err);
+	for (size_t i = 0; i < packs.count && !rc; i++) {
+		rc = pack_lock(store, packs.items[i], err);
+		if (!rc)
+			rc = trim_locked(store, packs.items[i], err);
+		pack_unlock(store, packs.items[i]);
+	}
+	vec_release(&packs);
+	return rc;
+}
+
+/* The emptiest first: they need the least spare disk and give back the most. */
+static int choose_packs(struct store *store, unsigned tolerance, pack_ids *out,
+                        struct unturn_error *err)
+{
+	struct query query =
+		db_query(store->db, err,
+	                 "SELECT id FROM (SELECT id, length - ?1 AS held, coalesce(used, 0) AS "
+	                 "used FROM packs"
+	                 " LEFT JOIN (SELECT pack, sum(cost) AS used FROM objects GROUP BY pack) "
+	                 "ON pack = id)"
+	                 " WHERE (held - used) * 100 > held * ?2 OR NOT used ORDER BY used",
+	                 "ii", (int64_t)PACK_HEAD_SIZE, (int64_t)tolerance);
+	while (query_next(&query))
+		if (!vec_push(out, query_int(&query, 0)))
+			query.rc = fail_memory(err);
+	return query_end(&query);
+}
+
+int store_compact(struct store *store, unsigned tolerance, const struct observer *observer,
+                  struct unturn_error *err)
+{
+	pack_ids packs = {0};
+	struct unturn_error damage = {0};
+	int rc = trim_packs(store, err);
+	if (!rc)
+		rc = choose_packs(store, tolerance, &packs, err);
+	/* Sealed, so that nothing is copied into a pack whose own turn is still to come. */
+	for (size_t i = 0; i < packs.count && !rc; i++)
+		rc = db_run(store->db, err, "UPDATE packs SET sealed = 1 WHERE id = ?", "i",
+		            packs.items[i]);
+	for (size_t i = 0; i < packs.count && !rc; i++) {
+		rc = store_rewrite_pack(store, packs.items[i], observer, err);
+		if (rc == UNTURN_DAMAGED) { /* that pack stays, and need not keep the others */
+			error_adopt(&damage, err);
+			error_clear(err);
+			rc = 0;
+		}
+	}
+	vec_release(&packs);
+	return rc ? rc : error_adopt(err, &damage);
+}

@@ -1,0 +1,19 @@
+/*
+ * Frees the bytes that the index no longer points to. A pack's remaining objects are copied and
+ * re-indexed before it is deleted, one pack at a time: the spare disk needed is one pack's, readers
+ * and writers go on meanwhile, and a kill at any point loses nothing. Needs the upkeep lock.
+ */
+#ifndef STORE_COMPACT_H
+#define STORE_COMPACT_H
+
+#include "base/observer.h"
+#include "store/store.h"
+
+/* Rewrites each pack of which more than `tolerance` percent is waste. With 0, no waste is left. */
+int store_compact(struct store *store, unsigned tolerance, const struct observer *observer,
+                  struct unturn_error *err);
+/* Rewrites one pack, waste or not. */
+int store_rewrite_pack(struct store *store, int64_t pack, const struct observer *observer,
+                       struct unturn_error *err);
+
+#endif

@@ -1,0 +1,97 @@
+#include "store/sweep.h"
+
+#include "store/connection.h"
+#include "store/exclusive.h"
+
+enum {
+	ROWS_READ_AT_ONCE = 16384,
+	ROWS_DELETED_AT_ONCE = 512,
+};
+
+struct sweeper {
+	struct store *store;
+	const struct sweep *sweep;
+	struct oid last; /* the rows up to here are done */
+	bool finished;
+	struct oid dead[ROWS_DELETED_AT_ONCE];
+	size_t dead_count;
+};
+
+static int find_dead(struct sweeper *sweeper, struct unturn_error *err)
+{
+	struct oid after = sweeper->last;
+	struct query query = db_query(
+		store_db(sweeper->store), err,
+		"SELECT id FROM objects WHERE id > ? AND length(id) = 32 ORDER BY id LIMIT ?", "oi",
+		&after, (int64_t)ROWS_READ_AT_ONCE);
+	sweeper->finished = true;
+	sweeper->dead_count = 0;
+	while (sweeper->dead_count < ROWS_DELETED_AT_ONCE && query_next(&query)) {
+		sweeper->finished &= !query_oid(&query, 0, &sweeper->last);
+		if (!idset_find(sweeper->sweep->live, &sweeper->last))
+			sweeper->dead[sweeper->dead_count++] = sweeper->last;
+	}
+	return query_end(&query);
+}
+
+static int delete_unclaimed(const struct sweeper *sweeper, struct unturn_error *err)
+{
+	struct db *db = store_db(sweeper->store);
+	int rc = db_begin(db, DB_WRITE, err);
+	if (rc)
+		return rc;
+	for (size_t i = 0; i < sweeper->dead_count && !rc; i++)
+		if (!idset_find(sweeper->sweep->live, &sweeper->dead[i]))
+			rc = db_run(db, err, "DELETE FROM objects WHERE id = ?", "o",
+			            &sweeper->dead[i]);
+	return db_end(db, rc, err);
+}
+
+/*
+ * A writer may have found a dead object stored and be about to refer to it. With no pin held, all
+ * such references are in the catalog. Catching up beforehand too keeps that moment short.
+ */
+static int delete_dead(const struct sweeper *sweeper, struct unturn_error *err)
+{
+	const struct sweep *sweep = sweeper->sweep;
+	int rc = sweep->catch_up(sweep->context, err);
+	if (rc || (rc = store_exclude_writers(sweeper->store, err)))
+		return rc;
+	rc = sweep->catch_up(sweep->context, err);
+	if (!rc)
+		rc = delete_unclaimed(sweeper, err);
+	store_admit_writers(sweeper->store);
+	db_give_way(store_db(sweeper->store));
+	return rc;
+}
+
+int store_sweep(struct store *store, const struct sweep *sweep, struct unturn_error *err)
+{
+	struct sweeper sweeper = {.store = store, .sweep = sweep};
+	int rc = sweep->catch_up(sweep->context, err);
+	while (!rc && !sweeper.finished) {
+		rc = find_dead(&sweeper, err);
+		if (!rc && sweeper.dead_count)
+			rc = delete_dead(&sweeper, err);
+	}
+	return rc;
+}
+
+int store_shrink_catalog(struct store *store, struct unturn_error *err)
+{
+	struct db *db = store_db(store);
+	int64_t free_pages = 0;
+	int rc = db_number(db, &free_pages, err, "PRAGMA freelist_count", "");
+	for (; !rc && free_pages > 0; free_pages -= 128) {
+		rc = db_run(db, err, "PRAGMA incremental_vacuum(128)", "");
+		db_give_way(db);
+	}
+	db_trim_log(db, -1);
+	return rc;
+}
+
+int store_scrub_catalog(struct store *store, struct unturn_error *err)
+{
+	int rc = db_script(store_db(store), "VACUUM", err);
+	return rc ? rc : db_empty_log(store_db(store), err);
+}
