@@ -2,13 +2,8 @@
 #ifndef AGENTS_REWIND_H
 #define AGENTS_REWIND_H
 
-#include "unturn.h"
-
-enum rewind_way {
-	REWIND_UNDO,
-	REWIND_RESTORE,
-	REWIND_REDO,
-};
+#include "agents/pool.h"
+#include "present/report.h"
 
 enum rewind_scope {
 	REWIND_CODE,
@@ -16,24 +11,36 @@ enum rewind_scope {
 	REWIND_BOTH,
 };
 
-/* False unless `name` is "code", "conversation" or "both". */
+/* False, with REWIND_CODE, unless `name` is "code", "conversation" or "both". */
 bool rewind_scope_named(const char *name, enum rewind_scope *scope);
 
+/* A place in an agent's chat. All but the first two may be NULL. */
+struct chat_point {
+	const char *agent, *session;
+	const char *anchor, *transcript;
+};
+
 struct rewind_request {
-	enum rewind_way way;
+	enum way_back way;
 	enum rewind_scope scope;
 	/* As for unturn_restore. Leave `size` and the fields for conversations zero. */
 	struct unturn_restore_options options;
-	/* Only for a running agent that has just moved its own conversation. */
-	const struct rewind_move *moved;
+	bool confined; /* asked from a sandbox, which must not choose where a branch is written */
+	/* From inside a chat: where it stands, or stood before it moved. */
+	const struct chat_point *from;
+	/* The running agent moves its own conversation to a dry run's `destination`. Afterwards
+	 * this is the session that it is in; for the dry run, any. */
+	const char *moved_to;
 };
 
 struct rewind_result {
 	const struct unturn_report *report;
 	/* These are NULL in a dry run, and where no conversation was rewound. */
-	char *session; /* the agent's id for the rewound conversation */
-	char *resume;  /* the shell command that continues it; NULL too where it moved in place */
-	char *advice;  /* whole sentences, to be escaped for a terminal, on how to go on */
+	const char *session; /* the agent's id for the rewound conversation, if it has one yet */
+	const char *resume;  /* the shell command that continues it; NULL where it moved in place */
+	const char *advice;  /* whole sentences, to be escaped for a terminal, on how to go on */
+	struct chat_point destination; /* zero where no conversation is to move */
+	struct pool pool;
 };
 
 /*

@@ -24,25 +24,11 @@ const struct parameter go_back_flags[] = {
 	{0},
 };
 
-/* In a chat, `rollback REF` takes the conversation along, if the checkpoint holds one. */
-static enum rewind_scope default_scope(struct cli *cli)
-{
-	const struct unturn_checkpoint *checkpoint;
-	struct unturn_error ignored = {0};
-	if (!cli->host.chat || !cli->spelling || strcmp(cli->spelling->words, "rollback") != 0 ||
-	    cli_flag(cli, "PATH") ||
-	    unturn_resolve(cli->unturn, cli_value(cli, "REF"), &checkpoint, &ignored))
-		return REWIND_CODE;
-	bool has_conversation = checkpoint->has_conversation;
-	unturn_free(checkpoint);
-	return has_conversation ? REWIND_BOTH : REWIND_CODE;
-}
-
 static struct rewind_request request_of(struct cli *cli, enum way_back way)
 {
 	struct words paths = cli_values(cli, "PATH");
 	const char *scope = cli_value(cli, "--scope");
-	struct rewind_request request = {.way = (enum rewind_way)way};
+	struct rewind_request request = {.way = way};
 	request.options = (struct unturn_restore_options){
 		.ref = cli_value(cli, "REF"),
 		.paths = paths.items,
@@ -55,8 +41,8 @@ static struct rewind_request request_of(struct cli *cli, enum way_back way)
 	};
 	/* Counting lines reads both sides of every file, which a plain report does without. */
 	request.options.skip_counts = !cli->json && !request.options.dry_run;
-	if (!scope || !rewind_scope_named(scope, &request.scope))
-		request.scope = default_scope(cli);
+	rewind_scope_named(scope, &request.scope);
+	request.confined = cli->host.confined != NULL;
 	return request;
 }
 
@@ -65,7 +51,7 @@ static json_object *json_of_result(const struct rewind_request *request,
 {
 	json_object *answer = json_of_report_answer(result->report);
 	json_put_bool(&answer, "dry_run", request->options.dry_run);
-	if (result->session) {
+	if (result->session || result->resume) {
 		json_object *conversation = json_object_new_object();
 		json_put_text(&conversation, "session", result->session);
 		json_put_text(&conversation, "resume", result->resume);
@@ -107,9 +93,9 @@ static void print_result(struct cli *cli, const struct rewind_request *request,
 		cli_page(cli);
 	struct view view = dry_run ? cli->out : shortened(cli->out);
 	if (plan_was_shown)
-		present_outcome(&view, (enum way_back)request->way, &request->options, report);
+		present_outcome(&view, request->way, &request->options, report);
 	else if (dry_run || !cli->quiet || report_is_partial(report))
-		present_report(&view, (enum way_back)request->way, &request->options, report);
+		present_report(&view, request->way, &request->options, report);
 	print_conversation(&view, request, result);
 }
 
@@ -146,7 +132,7 @@ static void show_plan(struct cli *cli, const struct view *view, const struct rew
                       const struct rewind_result *plan)
 {
 	cli_clear_progress(cli);
-	present_report(view, (enum way_back)trial->way, &trial->options, plan->report);
+	present_report(view, trial->way, &trial->options, plan->report);
 	print_conversation(view, trial, plan);
 }
 

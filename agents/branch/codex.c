@@ -1,0 +1,39 @@
+/* Codex: a header, then turns that each begin with `task_started`. */
+#include <string.h>
+
+#include "agents/branch/lines.h"
+#include "agents/words.h"
+
+static const char *find_end(const struct branch_source *source)
+{
+	if (!source->anchor)
+		return end_then(source);
+	const char *ended = after_prefix(source->anchor, ANCHOR_AFTER);
+	const char *mention = strstr(line_after(source->text), ended ? ended : source->anchor);
+	if (!mention)
+		return NULL;
+	if (!ended)
+		return line_start(source->text, mention);
+	const char *next = line_where(line_after(mention), "payload.type", "task_started");
+	return next ? next : line_start(source->text, mention + strlen(mention));
+}
+
+int branch_codex(struct pool *pool, const struct branch_source *source, struct branch *out,
+                 struct unturn_error *err)
+{
+	struct json_object *header = line_value(pool, source->text);
+	const char *end = find_end(source);
+	if (!same(text_at(header, "type"), "session_meta") || !text_at(header, "payload.id") ||
+	    !end || end < line_after(source->text))
+		return unknown_format(source, err);
+	out->session = random_uuid(pool);
+	/* The old id stays everywhere else: `history_base` may name it, and would become a cycle.
+	 */
+	const char *text = with_header(pool, source->text, end, "payload", "id", out->session);
+	out->text =
+		with_header(pool, text, text + strlen(text), "payload", "session_id", out->session);
+	out->path = beside(pool, source,
+	                   pool_format(pool, "rollout-%s-%s.jsonl",
+	                               time_stamp(pool, "%Y-%m-%dT%H-%M-%S"), out->session));
+	return 0;
+}

@@ -1,0 +1,232 @@
+#include "agents/hook/chat.h"
+
+#include <string.h>
+
+#include "agents/files.h"
+#include "agents/hook/chat_parts.h"
+#include "agents/shims/embedded.h"
+#include "agents/words.h"
+#include "present/history.h"
+
+enum {
+	MAX_LINE_SIZE = 4096,
+	LIST_ROWS = 20
+};
+
+#define BLANKS " \t\r\n"
+
+static bool user_defines(struct call *call, const char *folder, const char *name)
+{
+	struct contents file;
+	struct unturn_error ignored;
+	const char *path = pool_format(&call->pool, "%s/commands/%s.md", folder, name);
+	return !file_read(&call->pool, path, &file, &ignored) && file.text &&
+	       !strstr(file.text, INSTALLED_MARK);
+}
+
+bool chat_is_ours(struct call *call, const char *prompt)
+{
+	const char *typed = prompt ? after_prefix(prompt + strspn(prompt, " "), "/") : NULL;
+	if (!typed || strlen(typed) > MAX_LINE_SIZE)
+		return false;
+	const char *name = pool_copy(&call->pool, typed, strcspn(typed, BLANKS));
+	if (!is_one_of(name, "rollback|checkpoint|restore|unturn"))
+		return false;
+	if (call->agent != &agent_claude)
+		return true;
+	const char *project = variable("CLAUDE_PROJECT_DIR");
+	project = project ? project : call->directory ? call->directory : ".";
+	return !user_defines(call, agent_home(&call->pool, call->agent), name) &&
+	       !user_defines(call, pool_format(&call->pool, "%s/.claude", project), name);
+}
+
+/* Quotes count only around a whole word, so that a label may say "it's". */
+static const char **split_words(struct pool *pool, const char *line)
+{
+	const char **words = pool_alloc(pool, (strlen(line) / 2 + 2) * sizeof *words);
+	for (size_t count = 0; *(line += strspn(line, BLANKS)); count++) {
+		const char *closing = strchr("'\"", *line) ? strchr(line + 1, *line) : NULL;
+		size_t size = closing ? (size_t)(closing - line - 1) : strcspn(line, BLANKS);
+		words[count] = pool_copy(pool, closing ? line + 1 : line, size);
+		line = closing ? closing + 1 : line + size;
+	}
+	return words;
+}
+
+static bool take(struct chat *chat, const char *choices)
+{
+	bool found = is_one_of(*chat->words, choices);
+	chat->words += found;
+	return found;
+}
+
+static size_t count_words(const char **words)
+{
+	size_t count = 0;
+	while (words[count])
+		count++;
+	return count;
+}
+
+void chat_delegate(struct chat *chat, const char *line, bool with_rest)
+{
+	struct call *call = chat->call;
+	const char **first = split_words(chat->pool, line);
+	size_t count = count_words(first), rest = with_rest ? count_words(chat->words) : 0;
+	const char **words = pool_alloc(chat->pool, (count + rest) * sizeof *words);
+	memcpy(words, first, count * sizeof *words);
+	memcpy(words + count, chat->words, rest * sizeof *words);
+	struct hosted_command command = {call->directory, call->event.session, words, count + rest,
+	                                 chat->view.file};
+	call->host->run(call->host->context, &command);
+}
+
+static int list(struct chat *chat)
+{
+	chat_delegate(chat, pool_format(chat->pool, "list --recent %d", LIST_ROWS), true);
+	chat->has_picker = false;
+	chat_ask(chat, "");
+	chat_offer(chat, "go back to N in the code and the chat; your own edits stay",
+	           "rollback N");
+	chat_offer(chat, "the same, and discard your own edits too", "rollback N --all");
+	chat_offer(chat, "what has changed since N", "rollback diff N");
+	chat_offer(chat, "bring back one file", "rollback N FILE");
+	chat_offer(chat, "choose between code, conversation and both", "restore N");
+	chat_offer(chat, "take the last rollback back", "rollback redo");
+	return 0;
+}
+
+/* "diff N FILE" is "diff N -- FILE" to the program, where a second word would be a checkpoint. */
+static int diff(struct chat *chat)
+{
+	const char **words = chat->words;
+	const char *next = words[0] && words[0][0] != '-' ? words[1] : NULL;
+	if (next && *next != '-' && next[strspn(next, "0123456789.")]) {
+		size_t count = count_words(words);
+		chat->words = pool_alloc(chat->pool, (count + 2) * sizeof *words);
+		memcpy(chat->words + 1, words, count * sizeof *words);
+		chat->words[0] = words[0];
+		chat->words[1] = "--";
+	}
+	chat_delegate(chat, "diff", true);
+	return 0;
+}
+
+static int rollback(struct chat *chat)
+{
+	if (!*chat->words || take(chat, "list|help|--help"))
+		return list(chat);
+	if (take(chat, "diff"))
+		return diff(chat);
+	if (take(chat, "undo"))
+		return chat_go_back(chat, WAY_UNDO, REWIND_CODE);
+	if (take(chat, "redo"))
+		return chat_go_back(chat, WAY_REDO, REWIND_BOTH);
+	if (is_one_of(*chat->words, "show|status|log")) {
+		chat_delegate(chat, "", true);
+		return 0;
+	}
+	take(chat, "restore");
+	return chat_go_back(chat, WAY_RESTORE, REWIND_BOTH);
+}
+
+static int create(struct chat *chat)
+{
+	struct call *call = chat->call;
+	struct unturn_save_options options = {.size = sizeof options, .label = *chat->words};
+	while (*chat->words && *++chat->words)
+		options.label = pool_format(chat->pool, "%s %s", options.label, *chat->words);
+	const struct unturn_capture *capture;
+	int rc = unturn_save(call->unturn, &options, &capture, &chat->err);
+	if (rc)
+		return rc;
+	if (capture->checkpoint) {
+		fputs("Saved ", chat->view.file);
+		present_checkpoint_name(&chat->view, capture->checkpoint);
+		fputs(".\n", chat->view.file);
+		present_gaps(&chat->view, "Not saved:", capture->gaps, capture->gap_count, true);
+	} else {
+		fputs("No checkpoint was taken.\n", chat->view.file);
+	}
+	/* Before its first prompt a chat may be unknown, and has nothing to go back to. */
+	if (capture->checkpoint && call->event.session)
+		rc = unturn_attach(call->unturn, capture->checkpoint, &call->event, &chat->err);
+	unturn_free(capture);
+	return rc == UNTURN_NOT_FOUND ? 0 : rc;
+}
+
+static int checkpoint(struct chat *chat)
+{
+	if (take(chat, "create|save"))
+		return create(chat);
+	if (take(chat, "list"))
+		return list(chat);
+	if (take(chat, "cleanup")) {
+		chat_delegate(chat, "store prune", false);
+	} else if (is_one_of(*chat->words, "enable|disable")) {
+		chat_delegate(chat, *chat->words, false);
+	} else {
+		chat_ask(chat, "Checkpoints");
+		chat_offer_input(chat, "Create a checkpoint now", "checkpoint create", "LABEL");
+		chat_offer(chat, "List the checkpoints", "checkpoint list");
+		chat_offer(chat, "Clean up those past the limits", "checkpoint cleanup");
+		chat_offer(chat, "Enable automatic checkpoints", "checkpoint enable");
+		chat_offer(chat, "Disable automatic checkpoints", "checkpoint disable");
+	}
+	return 0;
+}
+
+static int dispatch(struct chat *chat)
+{
+	take(chat, "/unturn");
+	if (take(chat, "checkpoint|/checkpoint"))
+		return checkpoint(chat);
+	if (take(chat, "restore|/restore"))
+		return chat_restore(chat);
+	take(chat, "rollback|/rollback");
+	return rollback(chat);
+}
+
+/* The agent's directory drifts, and lists name paths from the top of the session's workspace. */
+static int enter_workspace(struct chat *chat)
+{
+	struct call *call = chat->call;
+	const char *session = call->event.session;
+	int rc = call_open(call, call->directory, session, &chat->err);
+	const struct unturn_workspace *workspace = NULL;
+	if (!rc)
+		rc = unturn_workspace(call->unturn, &workspace, &chat->err);
+	if (rc)
+		return rc;
+	call->directory = pool_format(chat->pool, "%s", workspace->path);
+	unturn_free(workspace);
+	return call_open(call, call->directory, session, &chat->err);
+}
+
+void chat_run(struct call *call)
+{
+	struct draft draft;
+	draft_begin(&draft);
+	struct chat chat = {
+		.call = call,
+		.pool = &call->pool,
+		.words = split_words(&call->pool, call->command),
+		.view = {.file = draft.out, .rows = LIST_ROWS},
+		.has_picker = flag_at(call->payload, "chat.picker"),
+	};
+	if (enter_workspace(&chat) || dispatch(&chat))
+		fputs(chat_failure(call, &chat.err), draft.out);
+	char *text = draft_end(&draft, &call->pool);
+	while (draft.size && text[draft.size - 1] == '\n')
+		text[--draft.size] = '\0';
+	if (!call->reply.ask && !call->reply.move)
+		call->reply.message = *text ? text : "Nothing to show.";
+}
+
+const char *chat_failure(struct call *call, const struct unturn_error *err)
+{
+	struct draft draft;
+	draft_begin(&draft);
+	view_print(&(struct view){.file = draft.out}, STYLE_PLAIN, "unturn: %s", err->message);
+	return draft_end(&draft, &call->pool);
+}

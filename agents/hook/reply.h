@@ -1,0 +1,17 @@
+/* What a hook says. Each warning reaches the user once in a session. */
+#ifndef AGENTS_HOOK_REPLY_H
+#define AGENTS_HOOK_REPLY_H
+
+#include "agents/hook/call.h"
+
+/* True only the first time that the session asks with this `topic`. */
+bool reply_is_news(struct call *call, const char *topic);
+/* Logs the message, and adds it to the reply. */
+void reply_warn(struct call *call, const char *format, ...) __attribute__((format(printf, 2, 3)));
+/* Keeps the warnings for the session's next prompt, where this reply cannot show them. */
+void reply_postpone(struct call *call);
+
+/* The reply in the agent's own terms; "" when there is nothing to say. */
+const char *reply_text(struct call *call);
+
+#endif

@@ -1,0 +1,52 @@
+/* Connecting an agent, disconnecting it, and checking the connection. */
+#ifndef AGENTS_INSTALL_INSTALL_H
+#define AGENTS_INSTALL_INSTALL_H
+
+#include "agents/agent.h"
+
+/* One place where an agent reads its settings. */
+struct site {
+	struct pool *pool;
+	const struct agent *agent;
+	const char *project;    /* the workspace; NULL for the user's own settings */
+	const char *executable; /* what the hooks run */
+};
+
+/* What becomes of one file. */
+struct edit {
+	const struct piece *piece;
+	const char *path;
+	const char *old, *new; /* NULL: no file */
+	bool foreign;          /* the user's own file has this name, and stays */
+};
+
+struct edits {
+	struct edit *items;
+	size_t count;
+};
+
+/* Whether the agent's program is on the PATH, or it has settings. */
+bool agent_is_present(struct pool *pool, const struct agent *agent);
+/* The name under which the PATH has this program, which outlasts upgrades; else `program` itself.
+ */
+const char *lasting_name(struct pool *pool, const char *program);
+
+/* Reads every file and changes none, so that one which cannot be parsed stops them all. */
+int plan_install(const struct site *site, struct edits *out, struct unturn_error *err);
+int plan_uninstall(const struct site *site, struct edits *out, struct unturn_error *err);
+/* "create", "update", "remove", "unchanged" or "skip". */
+const char *edit_action(const struct edit *edit);
+bool edit_changes_file(const struct edit *edit);
+/* NULL when no file is to change. */
+const struct edit *edits_first_change(const struct edits *edits);
+int edits_apply(const struct site *site, const struct edits *edits, struct unturn_error *err);
+
+struct health {
+	bool installed;      /* if only in part */
+	const char *problem; /* NULL when all is well, or nothing is installed */
+	const char *remedy;
+};
+
+struct health site_health(const struct site *site);
+
+#endif

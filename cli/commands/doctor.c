@@ -1,0 +1,187 @@
+#include <errno.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "agents/install/install.h"
+#include "cli/cli.h"
+#include "cli/sandbox/landlock.h"
+#include "present/units.h"
+
+enum verdict {
+	VERDICT_OK,
+	VERDICT_WARNING, /* less than could be, but perhaps as the user wants it */
+	VERDICT_PROBLEM,
+};
+
+struct exam {
+	struct cli *cli;
+	struct pool pool;
+	const char *project; /* NULL where there is no workspace */
+	json_object *rows;
+	bool failed;
+};
+
+static void note(struct exam *exam, const char *check, enum verdict verdict, const char *message,
+                 const char *remedy)
+{
+	static const char *const names[] = {"ok", "warning", "problem"};
+	static const enum style styles[] = {STYLE_GREEN, STYLE_YELLOW, STYLE_RED};
+	exam->failed |= verdict == VERDICT_PROBLEM;
+	json_object *row = json_object_new_object();
+	json_put_text(&row, "check", check);
+	json_put_text(&row, "status", names[verdict]);
+	json_put_text(&row, "message", message);
+	json_put_text(&row, "remedy", remedy);
+	json_append(&exam->rows, row);
+	if (exam->cli->json || (exam->cli->quiet && verdict == VERDICT_OK))
+		return;
+	const struct view *view = &exam->cli->out;
+	cli_clear_progress(exam->cli);
+	view_print(view, styles[verdict], "%-8s", names[verdict]);
+	view_print(view, STYLE_PLAIN, "%-10s %s\n", check, message);
+	if (remedy)
+		view_print(view, STYLE_BOLD, "%19s%s\n", "", remedy);
+}
+
+/* The library's messages end with their own remedy. */
+static void note_error(struct exam *exam, const char *check, enum verdict verdict)
+{
+	note(exam, check, verdict, exam->cli->error.message, NULL);
+	exam->cli->error = (struct unturn_error){0};
+}
+
+static bool check_settings(struct exam *exam)
+{
+	struct cli *cli = exam->cli;
+	if (cli_open(cli, NULL))
+		note_error(exam, "settings", VERDICT_PROBLEM);
+	else if (!unturn_enabled(cli->unturn))
+		note(exam, "settings", VERDICT_WARNING, "checkpoints are switched off",
+		     "run `unturn enable`");
+	else
+		note(exam, "settings", VERDICT_OK, "checkpoints are switched on", NULL);
+	return cli->unturn;
+}
+
+static bool check_store(struct exam *exam)
+{
+	struct cli *cli = exam->cli;
+	const struct unturn_usage *usage;
+	if (unturn_store_usage(cli->unturn, &usage, &cli->error)) {
+		note_error(exam, "store", VERDICT_PROBLEM);
+		return false;
+	}
+	const char *home = unturn_home(cli->unturn);
+	const char *size = pool_format(&exam->pool, "%s holds %s for %s", home,
+	                               present_size(usage->bytes).text,
+	                               present_count(usage->workspace_count, "workspace").text);
+	if (access(home, W_OK) && errno != ENOENT)
+		note(exam, "store", VERDICT_PROBLEM,
+		     pool_format(&exam->pool, "%s cannot be written", home),
+		     "make it writable, or set UNTURN_HOME to another folder");
+	else if (usage->limit_bytes && usage->bytes > usage->limit_bytes / 10 * 9)
+		note(exam, "store", VERDICT_WARNING,
+		     pool_format(&exam->pool, "%s, near its cap", size),
+		     "run `unturn store prune`, or raise max_total_size_mb with `unturn config`");
+	else
+		note(exam, "store", VERDICT_OK, size, NULL);
+	unturn_free(usage);
+	return true;
+}
+
+static void check_workspace(struct exam *exam)
+{
+	const struct unturn_workspace *workspace;
+	if (unturn_workspace(exam->cli->unturn, &workspace, &exam->cli->error)) {
+		note_error(exam, "workspace", VERDICT_WARNING);
+		return;
+	}
+	exam->project = pool_format(&exam->pool, "%s", workspace->path);
+	note(exam, "workspace", VERDICT_OK,
+	     pool_format(&exam->pool, "%s%s", workspace->path,
+	                 workspace->known ? "" : " has no checkpoints yet"),
+	     NULL);
+	unturn_free(workspace);
+}
+
+static void check_sandbox(struct exam *exam)
+{
+	int version = landlock_abi();
+	if (version >= LANDLOCK_ABI_TRUNCATE)
+		note(exam, "sandbox", VERDICT_OK,
+		     pool_format(&exam->pool, "Landlock %d confines `run --allow`", version), NULL);
+	else
+		note(exam, "sandbox", VERDICT_WARNING,
+		     version > 0
+		             ? "this kernel's Landlock cannot stop every write under `run --allow`"
+		             : "this kernel has no Landlock, which `run --allow` needs",
+		     "use Linux 6.2 or later, with landlock among its lsm= modules");
+}
+
+static bool check_site(struct exam *exam, const struct site *site)
+{
+	struct health health = site_health(site);
+	if (health.problem)
+		note(exam, site->agent->name, VERDICT_PROBLEM, health.problem, health.remedy);
+	else if (health.installed)
+		note(exam, site->agent->name, VERDICT_OK,
+		     site->project ? "connected in this project" : "connected", NULL);
+	return health.installed;
+}
+
+/* False when the agent is not on this machine. */
+static bool check_agent(struct exam *exam, const struct agent *agent, const char *executable)
+{
+	struct site site = {&exam->pool, agent, NULL, executable};
+	bool installed = check_site(exam, &site);
+	site.project = agent->project_folder ? exam->project : NULL;
+	if (site.project)
+		installed |= check_site(exam, &site);
+	if (installed || !agent_is_present(&exam->pool, agent))
+		return installed;
+	note(exam, agent->name, VERDICT_WARNING,
+	     "its hooks are missing, so its work is not protected",
+	     pool_format(&exam->pool, "run `unturn install %s`", agent->name));
+	return true;
+}
+
+static void check_agents(struct exam *exam)
+{
+	const char *executable = cli_executable(exam->cli);
+	executable = executable ? lasting_name(&exam->pool, executable) : "unturn";
+	bool found = false;
+	for (const struct agent *const *agent = all_agents; *agent; agent++)
+		found |= check_agent(exam, *agent, executable);
+	if (!found)
+		note(exam, "agents", VERDICT_WARNING, "none was found",
+		     "run `unturn install AGENT`, or start any other with `unturn run -- COMMAND`");
+}
+
+static int run(struct cli *cli)
+{
+	struct exam exam = {.cli = cli, .rows = json_object_new_array()};
+	if (check_settings(&exam) && check_store(&exam))
+		check_workspace(&exam);
+	check_sandbox(&exam);
+	check_agents(&exam);
+	pool_release(&exam.pool);
+	json_object *answer = json_answer();
+	json_put_bool(&answer, "ok", !exam.failed);
+	json_put(&answer, "checks", exam.rows);
+	if (!cli->json)
+		json_object_put(answer);
+	else if (cli_print_json(cli, answer))
+		return EXIT_FAILED;
+	return exam.failed ? EXIT_FAILED : EXIT_DONE;
+}
+
+const struct command command_doctor = {
+	.name = "doctor",
+	.group = GROUP_CARE,
+	.summary = "Check the settings, store, watcher, sandbox and each agent's hooks",
+	.description =
+		"Each finding comes with its remedy. It exits 1 if there is a problem; a warning "
+		"alone is no failure.",
+	.run = run,
+	.opens_handle = true,
+};
