@@ -112,10 +112,10 @@ static int dispatch(struct cli *cli)
 		return cli_fail_memory(cli);
 	if (cli_flag(cli, "--help"))
 		return print_help(cli);
-	if (cli_flag(cli, "--version"))
-		return print_version(cli);
 	if (cli->error.code)
 		return cli_usage(cli, "%s", cli->error.message);
+	if (cli_flag(cli, "--version"))
+		return print_version(cli);
 	if (!cli->command)
 		cli->command = &command_timeline;
 	return run_command(cli);

@@ -6,6 +6,7 @@
 #include "agents/rewind.h"
 #include "present/escape.h"
 #include "present/objects.h"
+#include "present/units.h"
 
 enum {
 	TERMINAL_ROWS = 30,
@@ -104,8 +105,9 @@ static int report(struct cli *cli, const struct rewind_request *request,
 {
 	const struct unturn_report *report = result->report;
 	if (report->safety)
-		cli_log(cli, "%zu paths changed in %s; checkpoint %" PRId64 " holds what was there",
-		        report->change_count, report->workspace, report->safety);
+		cli_log(cli, "%s changed in %s; checkpoint %" PRId64 " holds what was there",
+		        present_count(report->change_count, "path").text, report->workspace,
+		        report->safety);
 	if (!cli->json)
 		print_result(cli, request, result, plan_was_shown);
 	else if (cli_print_json(cli, json_of_result(request, result)))

@@ -137,17 +137,19 @@ static void print_hunk(const struct view *view, const struct unturn_hunk *hunk)
 	columns = columns < MIN_COLUMNS ? MIN_COLUMNS : columns;
 	struct sides sides = {view, (columns - GUTTER_COLUMNS) / 2, hunk->old_start,
 	                      hunk->new_start};
-	const struct unturn_line *line = hunk->lines, *end = line + hunk->line_count;
-	while (line < end) {
+	for (size_t at = 0; at < hunk->line_count;) {
+		const struct unturn_line *line = &hunk->lines[at],
+					 *end = hunk->lines + hunk->line_count;
 		size_t deleted = run_length(line, end, '-'),
 		       added = run_length(line + deleted, end, '+');
-		for (size_t i = 0; i < deleted || i < added; i++)
-			print_row(&sides, i < deleted ? line + i : NULL,
-			          i < added ? line + deleted + i : NULL);
-		line += deleted + added;
+		for (size_t i = 0; i < deleted; i++)
+			print_row(&sides, &line[i], i < added ? &line[deleted + i] : NULL);
+		for (size_t i = deleted; i < added; i++)
+			print_row(&sides, NULL, &line[deleted + i]);
+		at += deleted + added;
 		if (!deleted && !added) {
 			print_row(&sides, line, line);
-			line++;
+			at++;
 		}
 	}
 }

@@ -18,7 +18,7 @@ int present_side_by_side(const struct view *view, struct unturn *unturn,
                          const struct unturn_change *const *changes, size_t count,
                          size_t context_lines, struct unturn_error *err);
 
-/* An unturn_write_fn for a `const struct view *`: exact bytes if it is raw, else escaped. */
-int present_contents(void *view, const void *data, size_t size);
+/* An unturn_write_fn whose context is a view: exact bytes if it is raw, else escaped. */
+int present_contents(void *context, const void *data, size_t size);
 
 #endif

@@ -9,7 +9,7 @@ struct phrase {
 };
 
 /* "just now", "5 min ago", "3 days ago"; a date after a month. Times are the library's. */
-struct phrase present_age(int64_t time);
+struct phrase present_age(int64_t then);
 /* "2026-03-01 14:05:09", in local time. */
 struct phrase present_time(int64_t time);
 /* "312 B", "1.4 MiB". */
