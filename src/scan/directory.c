@@ -152,7 +152,8 @@ static void note_unwatched(struct walk *walk, const struct directory *directory)
 
 static int count_entries(struct worker *worker, const struct directory *directory)
 {
-	if ((worker->walk->queue.entries += directory->record.count) <= MAX_ENTRIES)
+	uint64_t count = directory->record.count;
+	if (atomic_fetch_add(&worker->walk->queue.entries, count) + count <= MAX_ENTRIES)
 		return 0;
 	return fail(&worker->err, UNTURN_LIMIT,
 	            "%s has more than %d files and folders; list some in .unturnignore",
