@@ -1,3 +1,4 @@
+#include "agents/agent.h"
 #include "cli/run/session.h"
 
 static int run(struct cli *cli)
@@ -26,8 +27,7 @@ static const struct parameter flags[] = {
          .kind = VALUE_DIRECTORY, .value = "DIR", .repeats = true},
 	{"--agent",
          "Let it write this agent's own state, where the command does not name the agent",
-         .kind = VALUE_CHOICE, .value = "NAME",
-         .choices = "claude|codex|gemini|hermes|opencode|pi"},
+         .kind = VALUE_CHOICE, .value = "NAME", .choices = AGENT_NAMES},
 	{"--no-sandbox", .help = "Protect the --allow folders, but do not confine the command"},
 	{"--no-prompt", "Do not offer to review the changes at the end",
          .alias = "--no-rollback-prompt"},

@@ -126,9 +126,8 @@ bool wire_receive(int connection, const char *address, struct wire_header *heade
 
 bool wire_carries_variable(const char *assignment)
 {
-	static const char *const prefixes[] = {
-		"UNTURN_SESSION=", "NO_COLOR=", "TERM=",     "CLAUDE", "CODEX_",
-		"GEMINI_",         "HERMES_",   "OPENCODE_", "PI_",    "TERMINAL_"};
+	static const char *const prefixes[] = {"NO_COLOR=", "TERM=", "CLAUDE_PROJECT_DIR=",
+	                                       "TERMINAL_ENV=", "UNTURN_HOOK_WAIT_MS="};
 	for (size_t i = 0; i < sizeof prefixes / sizeof *prefixes; i++)
 		if (strncmp(assignment, prefixes[i], strlen(prefixes[i])) == 0)
 			return true;

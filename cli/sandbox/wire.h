@@ -38,8 +38,7 @@ bool wire_send(int connection, const struct wire_header *header, const int fds[W
 bool wire_receive(int connection, const char *address, struct wire_header *header,
                   int fds[WIRE_DESCRIPTORS], char **text);
 
-/* Whether a client's NAME=VALUE counts in the worker. Nothing that locates the store or code does.
- */
+/* Whether a client's NAME=VALUE counts in the worker. None that says where to write does. */
 bool wire_carries_variable(const char *assignment);
 
 #endif
