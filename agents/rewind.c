@@ -1,8 +1,6 @@
 #include "agents/rewind.h"
 
 #include <inttypes.h>
-#include <limits.h>
-#include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -116,27 +114,6 @@ static int leave_to_user(struct rewinding *r, struct unturn_error *err)
 	return 0;
 }
 
-static bool is_in_agent_home(struct rewinding *r, const char *path)
-{
-	char home[PATH_MAX], folder[PATH_MAX];
-	if (!realpath(agent_home(r->pool, r->agent), home) ||
-	    !realpath(parent_of(r->pool, path), folder))
-		return false;
-	return after_prefix(folder, pool_format(r->pool, "%s/", home));
-}
-
-static int cut_branch(struct rewinding *r, struct unturn_error *err)
-{
-	struct branch_source source = source_of(r);
-	int rc = r->agent->branch(r->pool, &source, &r->branch, err);
-	const char *path = r->branch.path;
-	if (rc || !path || !r->request->confined || is_in_agent_home(r, path))
-		return rc;
-	return problem(err, UNTURN_REFUSED,
-	               "cannot write %s from inside `unturn run --allow`; use another terminal",
-	               path);
-}
-
 static int plan_conversation(struct rewinding *r, struct unturn_error *err)
 {
 	const struct chat_point *to = &r->result->destination;
@@ -158,7 +135,8 @@ static int plan_conversation(struct rewinding *r, struct unturn_error *err)
 		r->branch.session = to->session; /* the original was never edited */
 		return 0;
 	}
-	return cut_branch(r, err);
+	struct branch_source source = source_of(r);
+	return r->agent->branch(r->pool, &source, &r->branch, err);
 }
 
 /* Where a redo must return to. Only a chat that stayed in its session needs more than its id. */

@@ -25,7 +25,6 @@ struct rewind_request {
 	enum rewind_scope scope;
 	/* As for unturn_restore. Leave `size` and the fields for conversations zero. */
 	struct unturn_restore_options options;
-	bool confined; /* asked from a sandbox, which must not choose where a branch is written */
 	/* From inside a chat: where it stands, or stood before it moved. */
 	const struct chat_point *from;
 	/* The running agent moves its own conversation to a dry run's `destination`. Afterwards

@@ -43,7 +43,6 @@ static struct rewind_request request_of(struct cli *cli, enum way_back way)
 	/* Counting lines reads both sides of every file, which a plain report does without. */
 	request.options.skip_counts = !cli->json && !request.options.dry_run;
 	rewind_scope_named(scope, &request.scope);
-	request.confined = cli->host.confined != NULL;
 	return request;
 }
 

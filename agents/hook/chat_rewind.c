@@ -181,7 +181,6 @@ static int go_back(struct going_back *g)
 	g->here =
 		(struct chat_point){event->agent, event->session, event->anchor, event->transcript};
 	g->request.from = event->session ? &g->here : NULL;
-	g->request.confined = call->host->confined;
 	g->request.moved_to = text_at(call->payload, "chat.movedTo");
 	int rc = take_words(g);
 	if (rc)
