@@ -115,6 +115,15 @@ const char *yaml_hook_command(struct pool *pool, const char *text, const char *e
 	return command;
 }
 
+/* The parser counts these as line ends too, so its line numbers would point at other lines. */
+static bool has_odd_line_ends(const char *text)
+{
+	for (const char *at = text; (at = strchr(at, '\r')); at++)
+		if (at[1] != '\n')
+			return true;
+	return strstr(text, "\xc2\x85") || strstr(text, "\u2028") || strstr(text, "\u2029");
+}
+
 static size_t line_offset(const char *text, size_t line)
 {
 	const char *at = text;
@@ -165,7 +174,7 @@ static const char *insert_below(struct document *doc, struct entry entry, const 
 const char *yaml_hook_add(struct pool *pool, const char *text, const char *event, const char *item)
 {
 	struct document doc;
-	if (!document_load(&doc, pool, text))
+	if (has_odd_line_ends(text) || !document_load(&doc, pool, text))
 		return NULL;
 	struct entry hooks = entry_of(&doc, doc.root, "hooks");
 	struct entry list = entry_of(&doc, hooks.value, event);
@@ -210,7 +219,7 @@ static size_t last_line(struct document *doc, const yaml_node_t *item)
 const char *yaml_hook_remove(struct pool *pool, const char *text, const char *event, size_t index)
 {
 	struct document doc;
-	if (!document_load(&doc, pool, text))
+	if (has_odd_line_ends(text) || !document_load(&doc, pool, text))
 		return NULL;
 	struct entry hooks = entry_of(&doc, doc.root, "hooks");
 	struct entry list = entry_of(&doc, hooks.value, event);
@@ -226,5 +235,6 @@ const char *yaml_hook_remove(struct pool *pool, const char *text, const char *ev
 		text = NULL;
 	}
 	yaml_document_delete(&doc.yaml);
-	return text;
+	/* Another part may refer to an anchor in what was removed. */
+	return text && yaml_is_settings(text, &doc.error_line) ? text : NULL;
 }
