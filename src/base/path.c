@@ -72,3 +72,13 @@ int path_compare(const char *a, const char *b)
 		a++, b++;
 	return rank(*a) - rank(*b);
 }
+
+bool path_is_covered(const text_list *paths, size_t at)
+{
+	for (size_t i = 0; i < paths->count; i++) {
+		const char *below = path_below(paths->items[i], paths->items[at]);
+		if (below && (below[0] || i < at))
+			return true;
+	}
+	return false;
+}

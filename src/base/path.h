@@ -7,6 +7,7 @@
 
 #include "base/arena.h"
 #include "base/buf.h"
+#include "base/vec.h"
 
 /* "dir/name"; just `name` when that is absolute or `dir` is "". NULL when out of memory. */
 char *path_join(struct arena *arena, const char *dir, const char *name);
@@ -16,6 +17,8 @@ void path_push(struct buf *buf, const char *name);
 void path_clean(char *path);
 /* What follows `dir` in `path`: "" when they are equal, NULL when `path` is not inside `dir`. */
 const char *path_below(const char *dir, const char *path);
+/* Whether the path at `at` lies below another in the list, or repeats an earlier one. */
+bool path_is_covered(const text_list *paths, size_t at);
 /* The last component. */
 const char *path_name(const char *path);
 /* How long the parent's path is: 0 for "a", 1 for "a/b" and for "/a". */

@@ -20,16 +20,16 @@ const char history_schema[] =
 	/* `run` is the `unturn run` session that an agent's session last joined. */
 	"CREATE TABLE sessions(id INTEGER PRIMARY KEY AUTOINCREMENT, name TEXT NOT NULL UNIQUE,"
 	" agent TEXT, command TEXT, backend TEXT, is_run INTEGER NOT NULL, run INTEGER, home "
-        "INTEGER,"
+	"INTEGER,"
 	" capture_ignored INTEGER NOT NULL, pid INTEGER, pid_birth INTEGER, pid_space INTEGER,"
 	" started INTEGER NOT NULL, last_event INTEGER NOT NULL, ended INTEGER, outcome TEXT,"
 	" branched_from INTEGER, noted INTEGER NOT NULL DEFAULT 0);"
-	"CREATE INDEX open_sessions ON sessions(home) WHERE ended IS NULL;"
 	/* A stretch in which a session was open in a workspace; a resumed session has several. */
 	"CREATE TABLE spans(session INTEGER NOT NULL, workspace INTEGER NOT NULL, first INTEGER "
-        "NOT NULL,"
+	"NOT NULL,"
 	" last INTEGER, PRIMARY KEY(session, workspace, first)) WITHOUT ROWID;"
 	"CREATE INDEX spans_by_workspace ON spans(workspace, first);"
+	"CREATE INDEX open_spans ON spans(workspace) WHERE last IS NULL;"
 
 	/* `session` sent the events; `family` is the session that is listed: the same, or its
            `run`. */
@@ -38,29 +38,29 @@ const char history_schema[] =
 	" last_event INTEGER NOT NULL, ended INTEGER);"
 	"CREATE INDEX turns_by_session ON turns(session);"
 	"CREATE INDEX turns_by_family ON turns(family);"
-	"CREATE INDEX open_turns ON turns(session) WHERE ended IS NULL;"
 	/* A turn in one workspace: `first` is the checkpoint `number`, taken before it wrote there.
          */
 	"CREATE TABLE parts(turn INTEGER NOT NULL, workspace INTEGER NOT NULL, number INTEGER NOT "
-        "NULL,"
+	"NULL,"
 	" first INTEGER NOT NULL, last INTEGER, PRIMARY KEY(turn, workspace)) WITHOUT ROWID;"
 	"CREATE INDEX parts_by_workspace ON parts(workspace, turn);"
+	"CREATE INDEX open_parts ON parts(workspace) WHERE last IS NULL;"
 	"CREATE TABLE subagents(session INTEGER NOT NULL, name TEXT NOT NULL, turn INTEGER NOT "
-        "NULL,"
+	"NULL,"
 	" PRIMARY KEY(session, name)) WITHOUT ROWID;"
 	/* Ran during the steps that end at captures in (first, last]. `paths` is NULL for a shell.
          */
 	"CREATE TABLE tools(id INTEGER PRIMARY KEY, turn INTEGER NOT NULL, name TEXT, call TEXT,"
 	" fingerprint BLOB NOT NULL, paths BLOB, background INTEGER NOT NULL, state INTEGER NOT "
-        "NULL,"
+	"NULL,"
 	" started INTEGER NOT NULL, ended INTEGER, first INTEGER NOT NULL, last INTEGER);"
 	"CREATE INDEX tools_by_turn ON tools(turn);"
 	"CREATE INDEX open_tools ON tools(turn) WHERE state = 0;"
 	/* Paths that are captured past the rules while their turn lasts. */
 	"CREATE TABLE followed(workspace INTEGER NOT NULL, turn INTEGER NOT NULL, path BLOB NOT "
-        "NULL,"
+	"NULL,"
 	" level INTEGER NOT NULL, deep INTEGER NOT NULL, PRIMARY KEY(workspace, turn, path)) "
-        "WITHOUT ROWID;"
+	"WITHOUT ROWID;"
 
 	/*
          * Checkpoints have step 0. `session` is a family. A `detached` capture saved a
@@ -70,10 +70,10 @@ const char history_schema[] =
          */
 	"CREATE TABLE captures(id INTEGER PRIMARY KEY AUTOINCREMENT, workspace INTEGER NOT NULL,"
 	" number INTEGER NOT NULL, step INTEGER NOT NULL, name TEXT NOT NULL, time INTEGER NOT "
-        "NULL,"
+	"NULL,"
 	" kind INTEGER NOT NULL, label TEXT, session INTEGER, turn INTEGER, snapshot BLOB NOT NULL,"
 	" detached INTEGER NOT NULL, branch TEXT, head TEXT, head_move INTEGER NOT NULL, mover "
-        "INTEGER,"
+	"INTEGER,"
 	" anchor TEXT, transcript INTEGER, files_changed INTEGER, added INTEGER, deleted INTEGER);"
 	"CREATE INDEX captures_by_workspace ON captures(workspace);"
 	"CREATE UNIQUE INDEX captures_by_number ON captures(workspace, number, step);"
@@ -83,13 +83,13 @@ const char history_schema[] =
          * the user.
          */
 	"CREATE TABLE changes(capture INTEGER NOT NULL, path BLOB NOT NULL, workspace INTEGER NOT "
-        "NULL,"
+	"NULL,"
 	" old BLOB NOT NULL, new BLOB NOT NULL, basis INTEGER NOT NULL, turn INTEGER, rivals BLOB,"
 	" operation INTEGER, state INTEGER NOT NULL, PRIMARY KEY(capture, path)) WITHOUT ROWID;"
 	"CREATE INDEX changes_by_path ON changes(workspace, path, capture);"
 	"CREATE INDEX changes_by_turn ON changes(turn, state) WHERE turn IS NOT NULL;"
 	"CREATE INDEX changes_by_operation ON changes(operation, state) WHERE operation IS NOT "
-        "NULL;"
+	"NULL;"
 
 	/* An undo, restore or redo. `memo` is the caller's, and is handed back once by a redo. */
 	"CREATE TABLE operations(id INTEGER PRIMARY KEY AUTOINCREMENT, kind INTEGER NOT NULL,"
@@ -97,12 +97,12 @@ const char history_schema[] =
 	/* `safety` is the capture taken before it in a workspace, and `result` the step after. */
 	"CREATE TABLE operation_parts(operation INTEGER NOT NULL, workspace INTEGER NOT NULL,"
 	" safety INTEGER NOT NULL, result INTEGER NOT NULL, PRIMARY KEY(workspace, operation)) "
-        "WITHOUT ROWID;"
+	"WITHOUT ROWID;"
 	/* The state that a change had before the operation that ended at `result` set another. */
 	"CREATE TABLE flips(workspace INTEGER NOT NULL, result INTEGER NOT NULL, path BLOB NOT "
-        "NULL,"
+	"NULL,"
 	" capture INTEGER NOT NULL, was INTEGER NOT NULL, PRIMARY KEY(workspace, result, path, "
-        "capture))"
+	"capture))"
 	" WITHOUT ROWID;"
 
 	/* A transcript is its parent's bytes followed by the object `appended`. `digest` covers
