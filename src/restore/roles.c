@@ -1,0 +1,88 @@
+#include "restore/roles.h"
+
+int roles_load(struct roles *out, const struct history *history, const struct goal *goal,
+               struct unturn_error *err)
+{
+	*out = (struct roles){.goal = goal};
+	if (!goal->family)
+		return 0;
+	int rc = id_list_fill(&out->turns,
+	                      db_query(history->db, err,
+	                               "SELECT id FROM turns WHERE family = ? ORDER BY id", "i",
+	                               goal->family));
+	if (rc)
+		return rc;
+	struct query query = db_query(
+		history->db, err,
+		"SELECT first, coalesce(last, ?) FROM spans WHERE session = ? AND workspace = ?",
+		"iii", (int64_t)CAPTURE_PENDING, goal->family, goal->workspace);
+	while (query_next(&query))
+		if (!vec_push(&out->spans, (struct span_of_captures){query_int(&query, 0),
+		                                                     query_int(&query, 1)}))
+			query.rc = fail_memory(err);
+	return query_end(&query);
+}
+
+void roles_release(struct roles *roles)
+{
+	vec_release(&roles->turns);
+	vec_release(&roles->spans);
+}
+
+static int compare_ids(const void *left, const void *right)
+{
+	int64_t a = *(const int64_t *)left, b = *(const int64_t *)right;
+	return (a > b) - (a < b);
+}
+
+static bool is_in_family(const struct roles *roles, int64_t turn)
+{
+	return roles->turns.count &&
+	       bsearch(&turn, roles->turns.items, roles->turns.count, sizeof turn, compare_ids);
+}
+
+static bool family_was_open(const struct roles *roles, int64_t capture)
+{
+	for (size_t i = 0; i < roles->spans.count; i++)
+		if (roles->spans.items[i].first < capture && capture <= roles->spans.items[i].last)
+			return true;
+	return false;
+}
+
+bool roles_reverse_turn(const struct roles *roles, int64_t turn, int64_t capture)
+{
+	const struct goal *goal = roles->goal;
+	if (goal->kind == OPERATION_RESTORE)
+		return goal->exact || is_in_family(roles, turn) || !family_was_open(roles, capture);
+	if (goal->capture && capture != goal->capture)
+		return false;
+	return turn == goal->turn || is_in_family(roles, turn);
+}
+
+enum role roles_by_author(const struct roles *roles, const struct change *change)
+{
+	const struct goal *goal = roles->goal;
+	if (change->basis == BASIS_OPERATION)
+		return goal->kind == OPERATION_RESTORE || change->operation == goal->operation
+		               ? ROLE_DROP
+		               : ROLE_KEEP;
+	bool any = false, all = change->basis != BASIS_DOUBT;
+	size_t at = 0;
+	for (int64_t turn; (turn = change_next_suspect(change, &at));) {
+		bool reversed = roles_reverse_turn(roles, turn, change->capture);
+		any |= reversed;
+		all &= reversed;
+	}
+	if (!any)
+		return ROLE_KEEP;
+	return all ? ROLE_DROP : ROLE_DOUBT;
+}
+
+enum role roles_of(const struct roles *roles, const struct change *change)
+{
+	if (change->state != CHANGE_OUT)
+		return roles_by_author(roles, change);
+	/* Not to be replayed; but where the present files are the start, it is gone from them
+	 * already. */
+	return roles->goal->kind == OPERATION_RESTORE ? ROLE_DROP : ROLE_KEEP;
+}
