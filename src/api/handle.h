@@ -26,4 +26,8 @@ void api_close_store(struct unturn *unturn);
  */
 int api_options(void *out, size_t size, const void *given, struct unturn_error *err);
 
+/* Both of the above, for a call that has just allocated its `result`, which may have failed. */
+int api_begin(struct unturn *unturn, void *options, size_t size, const void *given,
+              const void *result, struct unturn_error *err);
+
 #endif

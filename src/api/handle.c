@@ -1,0 +1,203 @@
+#include "api/handle.h"
+
+#include <string.h>
+
+#include "base/path.h"
+#include "history/capture.h"
+#include "history/schema.h"
+#include "os/file.h"
+#include "os/process.h"
+#include "os/resolve.h"
+#include "restore/recover.h"
+
+int api_options(void *out, size_t size, const void *given, struct unturn_error *err)
+{
+	size_t given_size = given ? *(const size_t *)given : 0;
+	memset(out, 0, size);
+	if (given && given_size < sizeof given_size)
+		return fail(err, UNTURN_INVALID,
+		            "the options' `size` is not set; set it to the struct's sizeof");
+	for (size_t i = size; i < given_size; i++)
+		if (((const char *)given)[i])
+			return fail(err, UNTURN_INVALID,
+			            "the options use a field that libunturn " UNTURN_VERSION
+			            " lacks; upgrade it");
+	if (given)
+		memcpy(out, given, given_size < size ? given_size : size);
+	return 0;
+}
+
+/* Someone whose project was just deleted is still standing in it, and only the shell knows where.
+ */
+static int current_directory(struct arena *arena, const char **out, struct unturn_error *err)
+{
+	const char *remembered = os_env("PWD");
+	char *real = NULL;
+	int rc = os_real_path(arena, ".", &real);
+	*out = rc == -ENOENT && remembered && remembered[0] == '/' ? remembered : real;
+	return *out ? 0 : fail_os(err, rc, "find", "the current directory");
+}
+
+struct place {
+	const char *variable, *base_variable, *default_base, *name;
+};
+
+static int find_place(struct unturn *unturn, const char *given, struct place place,
+                      const char **out, struct unturn_error *err)
+{
+	const char *base = os_env(place.base_variable), *home = os_env("HOME"), *from = "/";
+	const char *path = given ? given : os_env(place.variable);
+	if (!path && base && base[0] == '/')
+		path = path_join(&unturn->arena, base, place.name);
+	else if (!path && home)
+		path = arena_format(&unturn->arena, "%s/%s/%s", home, place.default_base,
+		                    place.name);
+	else if (!path)
+		return fail(err, UNTURN_INVALID,
+		            "cannot tell where unturn's files are: set HOME or %s", place.variable);
+	int rc = path && path[0] != '/' ? current_directory(&unturn->arena, &from, err) : 0;
+	*out = path && !rc ? path_join(&unturn->arena, from, path) : NULL;
+	return rc || *out ? rc : fail_memory(err);
+}
+
+static int find_places(struct unturn *unturn, const struct unturn_options *options,
+                       struct unturn_error *err)
+{
+	const char *directory = options->directory ? options->directory : "", *from = "/";
+	int rc = directory[0] == '/' ? 0 : current_directory(&unturn->arena, &from, err);
+	if (rc)
+		return rc;
+	unturn->directory = os_resolve(&unturn->arena, from, directory);
+	if (!unturn->directory)
+		return fail_memory(err);
+	rc = find_place(unturn, options->home,
+	                (struct place){"UNTURN_HOME", "XDG_STATE_HOME", ".local/state", "unturn"},
+	                &unturn->home, err);
+	if (rc)
+		return rc;
+	/* A store that was named needs no home directory, and then there are simply no settings. */
+	bool has_none = !options->config && !os_env("UNTURN_CONFIG") &&
+	                !os_env("XDG_CONFIG_HOME") && !os_env("HOME");
+	return find_place(
+		unturn, has_none ? "/nonexistent/unturn/config.yaml" : options->config,
+		(struct place){"UNTURN_CONFIG", "XDG_CONFIG_HOME", ".config", "unturn/config.yaml"},
+		&unturn->config, err);
+}
+
+static bool copy_unless_empty(struct arena *arena, const char *text, const char **out)
+{
+	*out = text && text[0] ? arena_text(arena, text) : NULL;
+	return *out || !text || !text[0];
+}
+
+static int set_up(struct unturn *unturn, const struct unturn_options *options,
+                  struct unturn_error *err)
+{
+	unturn->observer = (struct observer){options->progress, options->notice, options->context};
+	unturn->confined = options->confined;
+	if (!copy_unless_empty(&unturn->arena, options->session, &unturn->session) ||
+	    !copy_unless_empty(&unturn->arena, options->executable, &unturn->executable))
+		return fail_memory(err);
+	int rc = find_places(unturn, options, err);
+	if (!rc)
+		rc = settings_load(&unturn->settings, unturn->config, &unturn->observer, err);
+	if (rc != UNTURN_BAD_SETTINGS || !options->tolerate_bad_settings)
+		return rc;
+	observer_notice(&unturn->observer, "%s (going on with the default)", err->message);
+	error_clear(err);
+	return 0;
+}
+
+int unturn_open(struct unturn **out, const struct unturn_options *given, struct unturn_error *err)
+{
+	struct unturn_options options;
+	*out = NULL;
+	error_clear(err);
+	int rc = api_options(&options, sizeof options, given, err);
+	if (rc)
+		return rc;
+	struct unturn *unturn = calloc(1, sizeof *unturn);
+	rc = unturn ? set_up(unturn, &options, err) : fail_memory(err);
+	if (rc)
+		unturn_close(unturn);
+	else
+		*out = unturn;
+	return rc;
+}
+
+void api_close_store(struct unturn *unturn)
+{
+	if (unturn->history.forest)
+		forest_close(unturn->history.forest);
+	if (unturn->history.store)
+		store_close(unturn->history.store);
+	unturn->history = (struct history){0};
+}
+
+void unturn_close(struct unturn *unturn)
+{
+	if (!unturn)
+		return;
+	api_close_store(unturn);
+	settings_release(&unturn->settings);
+	arena_release(&unturn->arena);
+	free(unturn);
+}
+
+const char *unturn_home(const struct unturn *unturn)
+{
+	return unturn->home;
+}
+
+const char *unturn_config_path(const struct unturn *unturn)
+{
+	return unturn->config;
+}
+
+static int rescue(void *context, int64_t workspace, const text_list *paths, int64_t *number,
+                  struct unturn_error *err)
+{
+	return capture_rescue(context, workspace, paths, number, err);
+}
+
+static int recover(const struct history *history, struct unturn_error *err)
+{
+	struct recover_request request = {history->observer, rescue, (void *)history};
+	return recover_all(&request, history->store, err);
+}
+
+static int open_store(struct unturn *unturn, struct unturn_error *err)
+{
+	struct history *history = &unturn->history;
+	*history = (struct history){
+		.settings = &unturn->settings,
+		.observer = &unturn->observer,
+		.recovery_is_due = recover_is_due,
+		.recover = recover,
+	};
+	int rc = store_open(&history->store, unturn->home, history_schema, err);
+	if (!rc)
+		rc = forest_open(&history->forest, history->store, err);
+	if (rc)
+		api_close_store(unturn);
+	else
+		history->db = store_db(history->store);
+	return rc;
+}
+
+int api_enter(struct unturn *unturn, struct unturn_error *err)
+{
+	error_clear(err);
+	int rc = unturn->history.store ? 0 : open_store(unturn, err);
+	return rc ? rc : recover(&unturn->history, err);
+}
+
+int api_begin(struct unturn *unturn, void *options, size_t size, const void *given,
+              const void *result, struct unturn_error *err)
+{
+	error_clear(err);
+	int rc = api_options(options, size, given, err);
+	if (!rc && !result)
+		rc = fail_memory(err);
+	return rc ? rc : api_enter(unturn, err);
+}

@@ -1,0 +1,270 @@
+/* The calls that take checkpoints: save, event and run. */
+#include "api/convert.h"
+#include "api/list.h"
+#include "api/locate.h"
+#include "api/result.h"
+#include "api/upkeep.h"
+#include "api/watching.h"
+#include "base/path.h"
+#include "history/event.h"
+#include "history/run.h"
+#include "os/file.h"
+
+static int describe(struct unturn *unturn, struct arena *arena, const struct step *step,
+                    enum unturn_detail detail, struct unturn_capture *out, struct unturn_error *err)
+{
+	const struct history *history = &unturn->history;
+	bool is_full = detail == UNTURN_DETAIL_FULL;
+	struct ref ref = {.workspace = step->workspace, .checkpoint = step->capture};
+	struct part part = {0};
+	gap_list gaps = {0};
+	int rc = step->capture.turn && !step->capture.step
+	                 ? turn_part(history, step->capture.turn, step->workspace.id, &part, err)
+	                 : 0;
+	ref.starts_turn = part.first == step->capture.id;
+	if (!rc)
+		rc = list_describe(history, arena, &ref, is_full, &out->checkpoint, err);
+	if (!rc)
+		rc = convert_gaps(history, arena, &step->capture.snapshot, !is_full, &gaps, err);
+	out->gaps = convert_list(arena, &gaps);
+	out->gap_count = gaps.count;
+	vec_release(&gaps);
+	return rc || out->gaps ? rc : fail_memory(err);
+}
+
+/* Background work starts once the locks are gone, and only for sessions, which capture again and
+ * again. */
+static void follow_up(struct unturn *unturn, struct capture *capture, bool in_session,
+                      bool turn_ended)
+{
+	capture_unlock(capture);
+	for (size_t i = 0; in_session && i < capture->steps.count; i++) {
+		const struct step *step = capture->steps.items[i];
+		watching_after_capture(unturn, step->workspace.id, step->workspace.path,
+		                       step->wants_watcher, turn_ended);
+	}
+	upkeep_consider(unturn);
+}
+
+static int save(struct unturn *unturn, const struct unturn_save_options *options,
+                struct capture *capture, struct step **step, struct unturn_error *err)
+{
+	struct db *db = unturn->history.db;
+	struct workspace workspace;
+	struct session caller;
+	int rc = locate_caller(unturn, &capture->arena, "take a checkpoint", &caller, err);
+	if (!rc)
+		rc = locate_workspace(unturn, &capture->arena, WORKSPACE_TO_RECORD, &workspace,
+		                      err);
+	if (!rc)
+		rc = workspace_register(&unturn->history, &workspace, err);
+	if (!rc)
+		rc = capture_one(capture, workspace.id, false, step, err);
+	if (!rc && (*step)->capture.snapshot.inside.type == ENTRY_ABSENT)
+		rc = fail(err, UNTURN_NOT_FOUND,
+		          "%s does not exist; `unturn list` shows what it can be restored from",
+		          workspace.path);
+	if (rc)
+		return rc;
+	(*step)->capture.kind = UNTURN_KIND_MANUAL;
+	(*step)->capture.label = options->label && options->label[0] ? options->label : NULL;
+	(*step)->capture.session = caller.id;
+	rc = db_begin(db, DB_DURABLE, err);
+	return rc ? rc : db_end(db, step_record(*step, err), err);
+}
+
+int unturn_save(struct unturn *unturn, const struct unturn_save_options *given,
+                const struct unturn_capture **out, struct unturn_error *err)
+{
+	struct unturn_capture *result = result_new(sizeof *result);
+	struct unturn_save_options options;
+	struct capture capture = {.history = &unturn->history};
+	struct step *step = NULL;
+	int rc = api_begin(unturn, &options, sizeof options, given, result, err);
+	if (!rc)
+		rc = save(unturn, &options, &capture, &step, err);
+	if (!rc) {
+		follow_up(unturn, &capture, false, false);
+		rc = describe(unturn, result_arena(result), step, options.detail, result, err);
+	}
+	capture_release(&capture);
+	*out = result_finish(result, rc);
+	return rc;
+}
+
+static int count_deleted(const struct step *step, int64_t turn, uint64_t *out,
+                         struct unturn_error *err)
+{
+	change_list changes = {0};
+	struct part part;
+	int rc = turn_part(step->history, turn, step->workspace.id, &part, err);
+	if (!rc && part.number)
+		rc = changes_load(step->history, step->arena, step->workspace.id, part.first,
+		                  CAPTURE_PENDING, &changes, err);
+	changes_sort_by_path(&changes);
+	for (size_t at = 0, count; at < changes.count; at += count) {
+		count = changes_on_path(&changes, at);
+		const struct change *last = &changes.items[at + count - 1];
+		*out += entry_has_contents(&changes.items[at].before) &&
+		        last->after.type == ENTRY_ABSENT && last->turn == turn;
+	}
+	vec_release(&changes);
+	return rc;
+}
+
+static int handle_event(struct unturn *unturn, const struct unturn_event *event,
+                        struct unturn_capture *out, struct unturn_error *err)
+{
+	struct event_request request = {event, unturn->directory, unturn->session,
+	                                unturn->confined};
+	struct capture capture = {.history = &unturn->history};
+	struct event_result recorded = {0};
+	int rc = api_enter(unturn, err);
+	if (!rc)
+		rc = event_record(&capture, &request, &recorded, err);
+	if (!rc && recorded.step) {
+		follow_up(unturn, &capture, event->kind != UNTURN_EVENT_SESSION_END,
+		          event->kind == UNTURN_EVENT_TURN_END);
+		rc = describe(unturn, result_arena(out), recorded.step, event->detail, out, err);
+	}
+	if (!rc && recorded.step && recorded.ended_turn)
+		rc = count_deleted(recorded.step, recorded.ended_turn, &out->files_deleted, err);
+	capture_release(&capture);
+	return rc;
+}
+
+int unturn_event(struct unturn *unturn, const struct unturn_event *given,
+                 const struct unturn_capture **out, struct unturn_error *err)
+{
+	struct unturn_capture *result = result_new(sizeof *result);
+	struct unturn_event event;
+	error_clear(err);
+	int rc = result ? api_options(&event, sizeof event, given, err) : fail_memory(err);
+	if (!rc && (!event.session || !event.session[0]))
+		rc = fail(err, UNTURN_INVALID, "an event needs the id of its session");
+	/* Switched off and outside any `run`, not even the store is made. */
+	if (!rc && (unturn->settings.enabled || unturn->session))
+		rc = handle_event(unturn, &event, result, err);
+	*out = result_finish(result, rc);
+	return rc;
+}
+
+static int describe_run(struct unturn *unturn, const struct capture *capture, size_t homes,
+                        const struct session *session, enum unturn_detail detail,
+                        struct unturn_run *out, struct unturn_error *err)
+{
+	struct arena *arena = result_arena(out);
+	const struct unturn_capture **captures = arena_array(arena, homes, sizeof *captures);
+	int64_t joined = 0;
+	*out = (struct unturn_run){arena_text(arena, session->name), captures, homes, false};
+	if (!captures || !out->session)
+		return fail_memory(err);
+	int rc = db_number(unturn->history.db, &joined, err,
+	                   "SELECT EXISTS (SELECT 1 FROM sessions WHERE run = ?1) OR (SELECT "
+	                   "count(*) FROM turns WHERE family = ?1) > 1",
+	                   "i", session->id);
+	out->had_events = joined;
+	for (size_t i = 0; !rc && i < homes; i++) {
+		struct unturn_capture *described = arena_alloc(arena, sizeof *described);
+		captures[i] = described;
+		rc = described ? describe(unturn, arena, capture->steps.items[i], detail, described,
+		                          err)
+		               : fail_memory(err);
+	}
+	return rc;
+}
+
+static int resolve_folders(struct unturn *unturn, const struct unturn_run_options *options,
+                           struct arena *arena, text_list *out, struct unturn_error *err)
+{
+	for (size_t i = 0; i < options->workspace_count; i++) {
+		const char *path = path_join(arena, unturn->directory, options->workspaces[i]);
+		char *real = NULL;
+		int rc = path ? os_real_path(arena, path, &real) : -ENOMEM;
+		if (rc)
+			return fail_os(err, rc, "protect", options->workspaces[i]);
+		if (path_below(store_path(unturn->history.store), real))
+			return fail(err, UNTURN_REFUSED,
+			            "%s is in unturn's own store; name a project's folder", real);
+		if (!vec_push(out, real))
+			return fail_memory(err);
+	}
+	return 0;
+}
+
+static int find_workspaces(struct unturn *unturn, const struct unturn_run_options *options,
+                           struct arena *arena, id_list *out, struct unturn_error *err)
+{
+	struct workspace workspace = {0};
+	text_list folders = {0};
+	int rc = resolve_folders(unturn, options, arena, &folders, err);
+	if (!rc && !folders.count)
+		rc = locate_workspace(unturn, arena, WORKSPACE_TO_RECORD, &workspace, err);
+	if (!rc && !folders.count && !vec_push(&folders, workspace.path))
+		rc = fail_memory(err);
+	for (size_t i = 0; !rc && i < folders.count; i++) {
+		if (path_is_covered(&folders, i))
+			continue;
+		workspace = (struct workspace){0, folders.items[i]};
+		rc = workspace_register(&unturn->history, &workspace, err);
+		if (!rc && !id_list_add(out, workspace.id))
+			rc = fail_memory(err);
+	}
+	vec_release(&folders);
+	return rc;
+}
+
+int unturn_run_begin(struct unturn *unturn, const struct unturn_run_options *given,
+                     const struct unturn_run **out, struct unturn_error *err)
+{
+	struct unturn_run *result = result_new(sizeof *result);
+	struct unturn_run_options options;
+	struct capture capture = {.history = &unturn->history};
+	id_list workspaces = {0};
+	int rc = api_begin(unturn, &options, sizeof options, given, result, err);
+	struct session session = {.command = options.command,
+	                          .capture_ignored = options.capture_ignored};
+	if (!rc && unturn->confined)
+		rc = fail(err, UNTURN_REFUSED,
+		          "a session cannot be started from inside `unturn run --allow`");
+	if (!rc)
+		rc = find_workspaces(unturn, &options, &capture.arena, &workspaces, err);
+	if (!rc)
+		rc = run_begin(&capture, &session, &workspaces, err);
+	if (!rc) {
+		follow_up(unturn, &capture, true, false);
+		rc = describe_run(unturn, &capture, workspaces.count, &session, options.detail,
+		                  result, err);
+	}
+	vec_release(&workspaces);
+	capture_release(&capture);
+	*out = result_finish(result, rc);
+	return rc;
+}
+
+int unturn_run_end(struct unturn *unturn, const char *name, const char *outcome,
+                   const struct unturn_run **out, struct unturn_error *err)
+{
+	struct unturn_run *result = result_new(sizeof *result);
+	struct capture capture = {.history = &unturn->history};
+	struct session session;
+	size_t homes = 0;
+	int rc = api_enter(unturn, err);
+	if (!rc)
+		rc = result ? session_find(&unturn->history, &capture.arena, name, &session, err)
+		            : fail_memory(err);
+	if (!rc && (!session.is_run || session.ended || unturn->confined))
+		rc = fail(err, UNTURN_NOT_FOUND,
+		          "no session '%s' is running; was the store cleared meanwhile?",
+		          name ? name : "");
+	if (!rc)
+		rc = run_end(&capture, &session, outcome, &homes, err);
+	if (!rc) {
+		follow_up(unturn, &capture, false, false);
+		rc = describe_run(unturn, &capture, homes, &session, UNTURN_DETAIL_BRIEF, result,
+		                  err);
+	}
+	capture_release(&capture);
+	*out = result_finish(result, rc);
+	return rc;
+}

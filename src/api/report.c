@@ -1,0 +1,247 @@
+#include "api/report.h"
+
+#include <string.h>
+
+#include "api/convert.h"
+#include "api/lines.h"
+#include "api/result.h"
+#include "base/path.h"
+
+typedef VEC(const struct unturn_remark *) remark_list;
+
+struct reporter {
+	struct unturn_report *report;
+	struct arena *arena;
+	struct operation *operation;
+	change_results changes;
+	remark_list kept, conflicts, unprotected, left;
+	const char *last_lost;
+	struct unturn_error *err;
+};
+
+struct wording {
+	const char *reason, *message;
+};
+
+static const struct wording clashes[] = {
+	[CLASH_MARKERS] = {"markers", "both changed the same lines; conflict markers show where"},
+	[CLASH_OVERLAP] = {"overlap", "it was also changed by someone else, in the same place"},
+	[CLASH_BINARY] = {"binary",
+                          "it was also changed by someone else, and cannot be merged by line"},
+	[CLASH_EDITED] = {"edited", "it would be deleted, but was edited since"},
+	[CLASH_DELETED] = {"deleted", "it was deleted or renamed since"},
+	[CLASH_UNCERTAIN] = {"uncertain", "the agent may not be the one who changed it"},
+	[CLASH_IN_THE_WAY] = {"in-the-way", "something that stays is in its place"},
+};
+
+static const char *const why_unsaved[] = {
+	[GAP_UNCOVERED] = "it is outside what was captured",
+	[GAP_REPOSITORY] = "it is a repository, which is never saved or touched",
+	[GAP_SPECIAL] = "it is a socket, device or FIFO, which is never saved or touched",
+	[GAP_EXCLUDED] = "it is excluded, so it was never saved",
+	[GAP_IGNORED] = "it is ignored, so it was never saved",
+	[GAP_FORGOTTEN] = "its contents were erased from the store on request",
+	[GAP_TOO_LARGE] = "it was larger than max_file_size_mb, so it was not saved",
+	[GAP_UNREADABLE] = "it could not be read, so it was not saved",
+	[GAP_UNSTABLE] = "it kept changing while it was read, so it was not saved",
+	[GAP_NO_SPACE] = "the store had no room for it",
+	[GAP_TOO_DEEP] = "it lies too deep to be saved",
+};
+
+/* A lockfile, and the folder that is installed from it. */
+static const char *const installs[][2] = {
+	{"package-lock.json", "node_modules"},
+	{"npm-shrinkwrap.json", "node_modules"},
+	{"yarn.lock", "node_modules"},
+	{"pnpm-lock.yaml", "node_modules"},
+	{"bun.lock", "node_modules"},
+	{"bun.lockb", "node_modules"},
+	{"uv.lock", ".venv"},
+	{"poetry.lock", ".venv"},
+	{"Pipfile.lock", ".venv"},
+	{"pdm.lock", ".venv"},
+	{"composer.lock", "vendor"},
+	{"Gemfile.lock", "vendor"},
+	{"go.sum", "vendor"},
+	{"mix.lock", "deps"},
+	{"Podfile.lock", "Pods"},
+};
+
+static const char *shown_path(const struct reporter *reporter, const struct plan *plan,
+                              const char *path)
+{
+	return convert_path(reporter->arena, reporter->report->workspace, &plan->step->workspace,
+	                    path);
+}
+
+static int remark(struct reporter *reporter, remark_list *list, const struct plan *plan,
+                  const char *path, struct wording wording)
+{
+	struct unturn_remark *added = arena_alloc(reporter->arena, sizeof *added);
+	if (added)
+		*added = (struct unturn_remark){shown_path(reporter, plan, path), wording.reason,
+		                                wording.message};
+	return added && added->path && vec_push(list, added) ? 0 : fail_memory(reporter->err);
+}
+
+static struct wording wording_of_gap(const struct entry *gap)
+{
+	return (struct wording){gap_reason_name(gap->reason), why_unsaved[gap->reason]};
+}
+
+static struct wording wording_of_kept(const struct plan *plan, const struct move *move)
+{
+	if (!move->change || !move->change->turn)
+		return (struct wording){"hand-edit", "your edit stays"};
+	if (plan->goal->kind == OPERATION_RESTORE)
+		return (struct wording){"other-session", "another session's change stays"};
+	return (struct wording){"later-turn", "another turn's change stays"};
+}
+
+static int add_remarks(struct reporter *reporter, const struct plan *plan,
+                       const struct verdict *verdict)
+{
+	const char *path = verdict->path;
+	bool is_folder =
+		verdict->wanted.type == ENTRY_DIR || verdict->trail.start.type == ENTRY_DIR;
+	if (verdict->is_lost) {
+		/* What lies below a lost folder is lost with it. */
+		if (reporter->last_lost && path_below(reporter->last_lost, path))
+			return 0;
+		reporter->last_lost = path;
+		return remark(reporter, &reporter->unprotected, plan, path,
+		              wording_of_gap(&verdict->cause));
+	}
+	if (verdict->is_left)
+		return remark(reporter, &reporter->left, plan, path,
+		              wording_of_gap(&verdict->cause));
+	/* A folder that may be another's work just stays; its files speak for it. */
+	if (verdict->clash && !(verdict->clash == CLASH_UNCERTAIN && is_folder))
+		return remark(reporter, &reporter->conflicts, plan, path, clashes[verdict->clash]);
+	if (verdict->kept && !is_folder && verdict->trail.start.type != ENTRY_GAP)
+		return remark(reporter, &reporter->kept, plan, path,
+		              wording_of_kept(plan, verdict->kept));
+	return 0;
+}
+
+static int advise_reinstall(struct reporter *reporter, const struct plan *plan, const char *path)
+{
+	for (size_t i = 0; i < COUNT_OF(installs); i++) {
+		struct entry folder;
+		if (strcmp(path_name(path), installs[i][0]) != 0)
+			continue;
+		const char *beside =
+			arena_format(reporter->arena, "%.*s%s", (int)(path_name(path) - path), path,
+		                     installs[i][1]);
+		int rc = beside ? forest_lookup(plan->step->history->forest,
+		                                &plan->step->capture.snapshot, beside, &folder,
+		                                reporter->err)
+		                : fail_memory(reporter->err);
+		if (rc || folder.type != ENTRY_GAP || !folder.folder)
+			return rc;
+		const char *note = arena_format(
+			reporter->arena,
+			"%s goes back but %s is not saved: reinstall the dependencies to match it.",
+			path, beside);
+		return note && vec_push(&reporter->operation->notes, note)
+		               ? 0
+		               : fail_memory(reporter->err);
+	}
+	return 0;
+}
+
+/* A directory that comes or goes with what it holds needs no line of its own. */
+static bool is_implied(const struct plan *plan, size_t at)
+{
+	const struct verdict *verdict = plan->verdicts.items[at];
+	if (entry_has_contents(&verdict->wanted) || entry_has_contents(&verdict->trail.end) ||
+	    verdict->wanted.type == verdict->trail.end.type)
+		return false;
+	for (size_t i = at + 1;
+	     i < plan->verdicts.count && path_below(verdict->path, plan->verdicts.items[i]->path);
+	     i++)
+		if (verdict_writes(plan->verdicts.items[i]))
+			return true;
+	return false;
+}
+
+static int add_change(struct reporter *reporter, const struct plan *plan,
+                      const struct verdict *verdict)
+{
+	const void *bytes[] = {NULL, blender_bytes(plan->blender, &verdict->wanted)};
+	struct unturn_change *change;
+	int rc = convert_change(reporter->arena, shown_path(reporter, plan, verdict->path),
+	                        &verdict->trail.end, &verdict->wanted, bytes, &change,
+	                        reporter->err);
+	if (rc || !vec_push(&reporter->changes, change))
+		return rc ? rc : fail_memory(reporter->err);
+	change->author = UNTURN_AUTHOR_RESTORE;
+	return advise_reinstall(reporter, plan, verdict->path);
+}
+
+static int add_plan(struct reporter *reporter, const struct plan *plan)
+{
+	int rc = 0;
+	reporter->last_lost = NULL;
+	for (size_t i = 0; !rc && i < plan->verdicts.count; i++) {
+		rc = add_remarks(reporter, plan, plan->verdicts.items[i]);
+		if (!rc && verdict_writes(plan->verdicts.items[i]) && !is_implied(plan, i))
+			rc = add_change(reporter, plan, plan->verdicts.items[i]);
+	}
+	return rc;
+}
+
+static const struct unturn_remarks *finish_remarks(struct arena *arena, const remark_list *list)
+{
+	struct unturn_remarks *remarks = arena_alloc(arena, sizeof *remarks);
+	if (remarks)
+		*remarks = (struct unturn_remarks){convert_list(arena, list), list->count};
+	return remarks && remarks->items ? remarks : NULL;
+}
+
+static int finish(struct reporter *reporter)
+{
+	struct unturn_report *report = reporter->report;
+	struct arena *arena = reporter->arena;
+	const struct operation *operation = reporter->operation;
+	const char **notes = convert_list(arena, &operation->notes);
+	char hex[OID_HEX_SIZE];
+	bool ok = notes;
+	for (size_t i = 0; ok && i < operation->notes.count; i++) {
+		notes[i] = arena_text(arena, notes[i]);
+		ok = notes[i];
+	}
+	report->notes = notes;
+	report->note_count = operation->notes.count;
+	report->changes = convert_list(arena, &reporter->changes);
+	report->change_count = reporter->changes.count;
+	report->kept = finish_remarks(arena, &reporter->kept);
+	report->conflicts = finish_remarks(arena, &reporter->conflicts);
+	report->unprotected = finish_remarks(arena, &reporter->unprotected);
+	report->left = finish_remarks(arena, &reporter->left);
+	report->plan = arena_text(arena, oid_to_hex(&operation->plan_id, hex));
+	report->memo = operation->aim.memo ? arena_text(arena, operation->aim.memo) : NULL;
+	ok = ok && report->changes && report->kept && report->conflicts && report->unprotected &&
+	     report->left && report->plan && (report->memo || !operation->aim.memo);
+	return ok ? 0 : fail_memory(reporter->err);
+}
+
+int report_describe(struct unturn_report *out, struct operation *operation,
+                    struct unturn_error *err)
+{
+	struct reporter reporter = {out, result_arena(out), operation, .err = err};
+	struct counts total;
+	int rc = 0;
+	for (size_t i = 0; !rc && i < operation->plan_count; i++)
+		rc = add_plan(&reporter, &operation->plans[i]);
+	if (!rc && !operation->request->options->skip_counts)
+		rc = lines_count(operation->capture.history, &reporter.changes, &total, err);
+	if (!rc)
+		rc = finish(&reporter);
+	vec_release(&reporter.changes);
+	vec_release(&reporter.kept);
+	vec_release(&reporter.conflicts);
+	vec_release(&reporter.unprotected);
+	vec_release(&reporter.left);
+	return rc;
+}

@@ -1,0 +1,11 @@
+#ifndef API_REPORT_H
+#define API_REPORT_H
+
+#include "restore/operation.h"
+
+/* Says what a planned operation comes to. `out` is a result, and gets all but `safety` and
+ * `reverse`. */
+int report_describe(struct unturn_report *out, struct operation *operation,
+                    struct unturn_error *err);
+
+#endif
