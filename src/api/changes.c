@@ -255,9 +255,9 @@ static int finish(struct inquiry *inquiry)
 	struct counts total = {0};
 	int rc = check_paths(inquiry);
 	if (!rc && !inquiry->options.skip_renames)
-		rc = lines_find_renames(summary->history, &summary->items, inquiry->err);
+		rc = sides_find_renames(summary->history, &summary->items, inquiry->err);
 	if (!rc && !inquiry->options.skip_counts)
-		rc = lines_count(summary->history, &summary->items, &total, inquiry->err);
+		rc = sides_count(summary->history, &summary->items, &total, inquiry->err);
 	result->items = convert_list(summary->arena, &summary->items);
 	result->count = summary->items.count;
 	result->gaps = convert_list(summary->arena, &summary->gaps);

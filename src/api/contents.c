@@ -2,9 +2,9 @@
 #include <string.h>
 
 #include "api/convert.h"
-#include "api/lines.h"
 #include "api/locate.h"
 #include "api/result.h"
+#include "api/sides.h"
 #include "text/diff.h"
 #include "text/patch.h"
 
@@ -128,7 +128,7 @@ int unturn_read(struct unturn *unturn, const struct unturn_entry *entry, unturn_
 {
 	int rc = api_enter(unturn, err);
 	return rc ? rc
-	          : lines_stream(&unturn->history, entry, pass_on, &(struct output){write, context},
+	          : sides_stream(&unturn->history, entry, pass_on, &(struct output){write, context},
 	                         err);
 }
 
@@ -192,7 +192,7 @@ int unturn_hunks(struct unturn *unturn, const struct unturn_change *change, size
 	struct buf sides[2] = {{0}};
 	int rc = api_enter(unturn, err);
 	if (!rc)
-		rc = result ? lines_read(&unturn->history, change, sides, &result->binary, err)
+		rc = result ? sides_read(&unturn->history, change, sides, &result->binary, err)
 		            : fail_memory(err);
 	if (!rc && !result->binary)
 		rc = diff_hunks(buf_span(&sides[0]), buf_span(&sides[1]), context_lines, &sink,
@@ -218,7 +218,7 @@ static int read_side(const struct patch_side *side, patch_sink_fn sink, void *co
                      struct unturn_error *err)
 {
 	const struct source *source = side->source;
-	return lines_stream(source->history, source->entry, sink, context, err);
+	return sides_stream(source->history, source->entry, sink, context, err);
 }
 
 static struct patch_side side_of(const struct source *source)

@@ -3,8 +3,8 @@
 #include <string.h>
 
 #include "api/convert.h"
-#include "api/lines.h"
 #include "api/result.h"
+#include "api/sides.h"
 #include "base/path.h"
 
 typedef VEC(const struct unturn_remark *) remark_list;
@@ -235,7 +235,7 @@ int report_describe(struct unturn_report *out, struct operation *operation,
 	for (size_t i = 0; !rc && i < operation->plan_count; i++)
 		rc = add_plan(&reporter, &operation->plans[i]);
 	if (!rc && !operation->request->options->skip_counts)
-		rc = lines_count(operation->capture.history, &reporter.changes, &total, err);
+		rc = sides_count(operation->capture.history, &reporter.changes, &total, err);
 	if (!rc)
 		rc = finish(&reporter);
 	vec_release(&reporter.changes);

@@ -264,9 +264,9 @@ int summary_ref_is_open(const struct history *history, const struct ref *ref, bo
 	                 : db_number(
 				   history->db, &open, err,
 				   "SELECT EXISTS (SELECT 1 FROM parts WHERE turn = ?1 AND last IS "
-	                           "NULL)"
+				   "NULL)"
 				   " OR EXISTS (SELECT 1 FROM spans WHERE session = ?2 AND last IS "
-	                           "NULL)"
+				   "NULL)"
 				   " OR EXISTS (SELECT 1 FROM tools WHERE turn = ?1 AND state = 0)",
 				   "ii", at->turn, is_session ? at->session : 0);
 	*out = open;
@@ -342,9 +342,9 @@ int summary_count(const struct history *history, const struct ref *ref, struct c
 	struct summary summary = {history, &arena, ref->workspace.path, .present = NULL};
 	int rc = summary_add_ref(&summary, ref, err);
 	if (!rc)
-		rc = lines_find_renames(history, &summary.items, err);
+		rc = sides_find_renames(history, &summary.items, err);
 	if (!rc)
-		rc = lines_count(history, &summary.items, out, err);
+		rc = sides_count(history, &summary.items, out, err);
 	if (!rc && !ref->session)
 		remember_counts(history, ref, out);
 	/* A listing is how the user finds what is still whole, so damage must not stop it. */

@@ -3,7 +3,7 @@
 #define API_SUMMARY_H
 
 #include "api/convert.h"
-#include "api/lines.h"
+#include "api/sides.h"
 #include "history/capture.h"
 #include "restore/blend.h"
 

@@ -1,11 +1,11 @@
-#include "api/lines.h"
+#include "api/sides.h"
 
 #include "base/text.h"
 #include "store/reader.h"
 #include "text/diff.h"
 #include "text/rename.h"
 
-int lines_stream(const struct history *history, const struct unturn_entry *entry,
+int sides_stream(const struct history *history, const struct unturn_entry *entry,
                  object_sink_fn sink, void *context, struct unturn_error *err)
 {
 	struct oid id;
@@ -31,10 +31,10 @@ static int read_whole(const struct history *history, const struct unturn_entry *
                       struct buf *out, struct unturn_error *err)
 {
 	buf_resize(out, 0);
-	return entry && entry->sha256 ? lines_stream(history, entry, append, out, err) : 0;
+	return entry && entry->sha256 ? sides_stream(history, entry, append, out, err) : 0;
 }
 
-int lines_read(const struct history *history, const struct unturn_change *change,
+int sides_read(const struct history *history, const struct unturn_change *change,
                struct buf sides[2], bool *binary, struct unturn_error *err)
 {
 	const struct unturn_entry *entries[] = {change->before, change->after};
@@ -53,7 +53,7 @@ int lines_read(const struct history *history, const struct unturn_change *change
 	return rc;
 }
 
-int lines_count(const struct history *history, const change_results *changes, struct counts *total,
+int sides_count(const struct history *history, const change_results *changes, struct counts *total,
                 struct unturn_error *err)
 {
 	struct buf sides[2] = {{0}};
@@ -63,7 +63,7 @@ int lines_count(const struct history *history, const change_results *changes, st
 		struct unturn_change *change = changes->items[i];
 		rc = observer_progress(history->observer, "comparing", i, changes->count, err);
 		if (!rc)
-			rc = lines_read(history, change, sides, &change->binary, err);
+			rc = sides_read(history, change, sides, &change->binary, err);
 		if (!rc && !change->binary)
 			rc = diff_count(buf_span(&sides[0]), buf_span(&sides[1]), &change->added,
 			                &change->deleted, err);
@@ -131,7 +131,7 @@ static void fold_pairs(change_results *changes, const file_list *added)
 	changes->count = kept;
 }
 
-int lines_find_renames(const struct history *history, change_results *changes,
+int sides_find_renames(const struct history *history, change_results *changes,
                        struct unturn_error *err)
 {
 	struct pairing pairing = {history, changes};
