@@ -42,6 +42,7 @@ const struct spelling spellings[] = {
 	{"checkpoints", .means = "store"},
 	{"store", "store status", .alone = true},
 	{"store list", .means = "store status"},
+	{"watch", "watch status", .alone = true},
 	{0},
 };
 

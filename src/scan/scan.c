@@ -224,7 +224,7 @@ static int capture(struct scan *scan, struct scan_result *out, struct unturn_err
 		return rc;
 	out->snapshot = (struct snapshot){scan->after.inside.entry, scan->after.outside.entry};
 	out->watched = scan->walk.trusting;
-	out->wants_watcher = scan->report.trouble == WATCH_ABSENT &&
+	out->wants_watcher = scan->report.trouble == WATCH_ABSENT && S_ISDIR(scan->root.st_mode) &&
 	                     (scan->after.inside.below.entries >= WORTH_WATCHING ||
 	                      watch_policy() == WATCH_ALWAYS);
 	warn(scan);

@@ -38,10 +38,10 @@ static void a_scan_that_finds_no_change_writes_nothing(void **state)
 static void rewrites_of_the_same_size_and_mtime_are_found(void **state)
 {
 	struct rig *rig = *state;
-	for (char digit = '0'; digit <= '9'; digit++) {
-		write_file("f", (struct span){(const uint8_t *)&digit, 1});
+	for (int digit = 0; digit < 10; digit++) {
+		write_file("f", (struct span){(const uint8_t *)&digit, sizeof digit});
 		assert_int_equal(utimensat(AT_FDCWD, "f", (struct timespec[2]){0}, 0), 0);
-		if (digit == '5')
+		if (digit == 5)
 			rig_let_settle();
 		rig_scan(rig);
 	}

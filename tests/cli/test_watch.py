@@ -1,0 +1,122 @@
+"""The watcher as users meet it. tests/unit/test_watch.c checks what it reports."""
+
+import os
+import shutil
+import stat
+import subprocess
+import time
+
+import pytest
+
+from support.project import UNTURN
+
+
+@pytest.fixture(autouse=True)
+def stop_the_watcher(p):
+    yield
+    p.run("watch", "stop", status=None)
+
+
+def wait_until(condition):
+    deadline = time.monotonic() + 60
+    while not condition():
+        assert time.monotonic() < deadline
+        time.sleep(0.01)
+
+
+def status(p):
+    return p.json("watch", "status")
+
+
+def make_large(p):
+    p.sh("mkdir many; cd many; seq 2000 | xargs touch")
+
+
+def test_start_status_and_stop(p):
+    p.write("d/a", "old")
+    assert status(p)["reason"] == "not-running"
+    started = p.json("watch", "start")
+    assert (started["running"], started["reason"], started["folders"]) == (True, None, 2)
+    assert p.json("watch", "start")["pid"] == started["pid"]
+    assert "Watching 2 folders" in p.text("watch", "status", cwd=p.root / "d")
+    before, number = p.state(), p.save()
+    p.write("d/a", "new")
+    assert p.run("cat", p.save(), "d/a").stdout == b"new"
+    p.run("restore", number)
+    assert p.state() == before
+    assert p.json("watch", "stop")["stopped"]
+    assert not p.json("watch", "stop")["stopped"]
+
+
+def test_the_socket_is_private_and_takes_a_long_store_path(p):
+    store = p.base / ("long" * 50) / "store"
+    store.parent.mkdir()
+    p.env["UNTURN_HOME"] = str(store)
+    assert p.json("watch", "start")["running"]
+    modes = [stat.filemode(path.stat().st_mode) for path in (store / "unturn.watch").iterdir()]
+    assert sorted(modes) == ["-rw-------", "srw-------"]
+
+
+def test_a_session_starts_it_in_a_large_workspace_only(p):
+    with p.turn():
+        pass
+    assert not status(p)["running"]
+    make_large(p)
+    p.start_turn()
+    wait_until(lambda: status(p)["folders"] == 2)
+
+
+def test_the_setting_keeps_sessions_from_starting_it(p):
+    make_large(p)
+    p.configure(watch=False)
+    with p.turn():
+        pass
+    assert not (p.store / "unturn.watch").exists()
+
+
+def test_the_environment_forces_it_on_or_off(p):
+    p.env["UNTURN_WATCH"] = "never"
+    assert "UNTURN_WATCH" in p.text("watch", "start", status=1)
+    assert not status(p)["running"]
+    p.env["UNTURN_WATCH"] = "always"
+    p.start_turn()
+    assert status(p)["reason"] is None
+
+
+def test_a_write_that_it_cannot_see_is_found_after_the_turn(p):
+    p.write("a", "old")
+    p.run("watch", "start")
+    with p.turn():
+        os.link(p.root / "a", p.base / "link")
+        (p.base / "link").write_text("new")
+    wait_until(lambda: p.run("cat", p.save(), "a").stdout == b"new")
+
+
+def test_a_fallback_is_explained(p):
+    p.write("a", "old")
+    p.run("watch", "start")
+    os.link(p.root / "a", p.root / "b")
+    p.save()
+    assert status(p)["last_fallback"]["reason"] == "hard-link"
+    assert "1 capture fell back to scanning" in p.text("watch", "status")
+
+
+def test_it_leaves_when_its_program_is_replaced(p):
+    old = shutil.copy(UNTURN, p.base)
+    subprocess.run([old, "watch", "start"], cwd=p.root, env=p.env, check=True, capture_output=True)
+    assert status(p)["running"]
+    os.unlink(old)
+    assert not status(p)["running"]
+    assert p.json("watch", "start")["running"]
+
+
+def test_an_unreadable_path_is_a_gap_until_it_can_be_read(p):
+    p.sh("mkdir -p d/closed; echo 1 >d/secret; echo 1 >d/closed/a; chmod 0 d/secret d/closed")
+    p.obey_permissions()
+    p.run("watch", "start")
+    gaps = {gap["path"]: gap["reason"] for gap in p.json("save")["gaps"]}
+    assert gaps == {"d/secret": "unreadable", "d/closed": "unreadable"}
+    p.sh("chmod 700 d/secret d/closed")
+    assert p.json("save")["gaps"] == []
+    p.write("d/closed/a", "2")
+    assert p.run("cat", p.save(), "d/closed/a").stdout == b"2"
