@@ -3,6 +3,7 @@
 #include "api/background.h"
 #include "api/result.h"
 #include "history/capture.h"
+#include "history/identity.h"
 #include "history/workspace.h"
 #include "os/process.h"
 #include "watch/client.h"
@@ -89,9 +90,12 @@ static int find_workspace(struct unturn *unturn, struct arena *arena, struct wor
                           struct unturn_error *err)
 {
 	int rc = api_enter(unturn, err);
-	return rc ? rc
-	          : workspace_search(&unturn->history, arena, unturn->directory,
-	                             WORKSPACE_TO_RECORD, out, err);
+	if (!rc)
+		rc = workspace_search(&unturn->history, arena, unturn->directory,
+		                      WORKSPACE_TO_RECORD, out, err);
+	/* It may have a watcher before it has any history. */
+	return rc || out->id ? rc
+	                     : identity_find(&unturn->history, out->path, false, &out->id, err);
 }
 
 static void describe(struct unturn_watch_status *out, const struct unturn *unturn,

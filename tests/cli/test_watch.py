@@ -38,8 +38,8 @@ def test_start_status_and_stop(p):
     started = p.json("watch", "start")
     assert (started["running"], started["reason"], started["folders"]) == (True, None, 2)
     assert p.json("watch", "start")["pid"] == started["pid"]
-    assert "Watching 2 folders" in p.text("watch", "status", cwd=p.root / "d")
     before, number = p.state(), p.save()
+    assert "Watching 2 folders" in p.text("watch", "status", cwd=p.root / "d")
     p.write("d/a", "new")
     assert p.run("cat", p.save(), "d/a").stdout == b"new"
     p.run("restore", number)
