@@ -591,20 +591,126 @@ UNTURN_API bool unturn_enabled(const struct unturn *unturn);
 struct unturn_workspace_usage {
 	const char *path;
 	uint64_t checkpoints;
-	uint64_t bytes;
+	uint64_t bytes; /* what its history would take by itself; shared contents count in each */
 	int64_t last_used;
 	bool orphan; /* its directory cannot be found */
 };
 
+/* A `legacy-*` folder in the store. */
+struct unturn_archive {
+	const char *path;
+	uint64_t bytes;
+};
+
 struct unturn_usage {
-	uint64_t bytes;                                         /* on disk */
+	uint64_t bytes;                                         /* on disk, with the archives */
 	uint64_t limit_bytes;                                   /* the cap */
 	const struct unturn_workspace_usage *const *workspaces; /* most recently used first */
 	size_t workspace_count;
+	uint64_t plain_bytes; /* what a full copy of every checkpoint would take */
+	const struct unturn_archive *const *archives;
+	size_t archive_count;
 };
 
+/* Reads all of history's directories, so it is too slow to poll. */
 UNTURN_API int unturn_store_usage(struct unturn *unturn, const struct unturn_usage **out,
                                   struct unturn_error *err);
+
+/* A limit that is 0 comes from the settings. */
+struct unturn_prune_options {
+	size_t size;
+	uint64_t keep;              /* checkpoints in each workspace */
+	uint64_t max_bytes;         /* for the whole store */
+	int64_t checkpoints_before; /* older checkpoints go; 0: none for their age */
+	int64_t unused_since;       /* workspaces that were last used before this go */
+	const char *const *orphans; /* the paths of the orphans that go; no other does */
+	size_t orphan_count;
+	bool dry_run;
+	/* As in the background: orphans stay whole, and while another prunes it is UNTURN_BUSY. */
+	bool automatic;
+};
+
+struct unturn_pruned_workspace {
+	const char *path;
+	uint64_t dropped; /* checkpoints */
+	bool whole;       /* nothing of it is left */
+	bool orphan;
+};
+
+struct unturn_pruned {
+	uint64_t bytes_before, bytes_after; /* without archives; a dry run estimates the second */
+	uint64_t limit_bytes;
+	/* Those that lost checkpoints, and all orphans. */
+	const struct unturn_pruned_workspace *const *workspaces;
+	size_t workspace_count;
+};
+
+/* Applies the limits and frees the space. Others go on using the store, and a kill loses nothing.
+ */
+UNTURN_API int unturn_store_prune(struct unturn *unturn, const struct unturn_prune_options *options,
+                                  const struct unturn_pruned **out, struct unturn_error *err);
+
+/* A path in history. */
+struct unturn_finding {
+	const char *workspace; /* NULL for a transcript, which has no checkpoints listed */
+	const char *path;
+	bool directory;
+	int64_t first, last;  /* the oldest and newest checkpoint concerned */
+	uint64_t checkpoints; /* how many are */
+};
+
+struct unturn_health {
+	uint64_t checkpoints, objects;              /* how many were checked */
+	const struct unturn_finding *const *damage; /* what cannot be read */
+	size_t damage_count;
+	uint64_t damaged_packs; /* whose own headers are damaged, whatever their objects are */
+	/* From a repair: */
+	uint64_t healed;     /* paths that can be read again */
+	const char *archive; /* where a damaged catalog was set aside, or NULL */
+	bool history_lost;   /* not all of that catalog could be read */
+};
+
+/*
+ * Checks the catalog and rehashes every object and Merkle root; or, with `ref`, what that
+ * checkpoint holds. Damaged objects are no failure: see the result. A damaged catalog is
+ * UNTURN_DAMAGED.
+ */
+UNTURN_API int unturn_store_verify(struct unturn *unturn, const char *ref,
+                                   const struct unturn_health **out, struct unturn_error *err);
+/* Rebuilds what can be rebuilt, from the packs and the live files. The result is what is left. */
+UNTURN_API int unturn_store_repair(struct unturn *unturn, const struct unturn_health **out,
+                                   struct unturn_error *err);
+
+struct unturn_forget_options {
+	size_t size;
+	const char *path; /* a file or folder */
+	bool transcripts; /* also drop the stored transcripts of the workspaces that held it */
+};
+
+struct unturn_forgotten {
+	uint64_t checkpoints;   /* that held it */
+	uint64_t conversations; /* whose stored transcripts may quote it, or were dropped */
+	uint64_t archives;      /* which are not searched, and may hold it */
+	const struct unturn_finding *const
+		*copies; /* other paths that keep the same contents stored */
+	size_t copy_count;
+};
+
+/* Erases a path's contents from all history, for good, and leaves the live file alone. */
+UNTURN_API int unturn_store_forget(struct unturn *unturn,
+                                   const struct unturn_forget_options *options,
+                                   const struct unturn_forgotten **out, struct unturn_error *err);
+
+/*
+ * Gives the history of the workspace that was at `from` to the directory `to`. If that has history
+ * of its own, it is refused; with `force`, that history becomes an orphan.
+ */
+UNTURN_API int unturn_store_move(struct unturn *unturn, const char *from, const char *to,
+                                 bool force, struct unturn_error *err);
+
+/* Deletes all history and archives, or just the archives. Other files in the folder stay. */
+UNTURN_API int unturn_store_clear(struct unturn *unturn, struct unturn_error *err);
+UNTURN_API int unturn_store_clear_archives(struct unturn *unturn, struct unturn_error *err);
 
 /* ---- The watcher ---- */
 

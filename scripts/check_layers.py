@@ -9,7 +9,7 @@ from pathlib import Path
 
 # A folder may include only those before it.
 LAYERS = ["base", "os", "text", "shell", "git", "settings", "store", "tree", "watch", "scan", "history",
-          "restore", "api"]
+          "restore", "care", "api"]
 FRONT_ENDS = ["present", "agents", "cli", "ui"]
 FOLDERS = ["include", *(f"src/{layer}" for layer in LAYERS), *FRONT_ENDS]
 

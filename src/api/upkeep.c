@@ -1,9 +1,7 @@
 #include "api/upkeep.h"
 
+#include "api/background.h"
 #include "os/process.h"
-#include "os/spawn.h"
-
-#define DAY_NS (SECOND_NS * 24 * 60 * 60)
 
 /*
  * A store that pruning cannot shrink, being all labelled saves, must grow by a fiftieth of the cap
@@ -43,12 +41,6 @@ void upkeep_consider(struct unturn *unturn)
 {
 	if (!unturn->executable || !unturn->settings.auto_prune || !claim_turn(unturn))
 		return;
-	struct arena arena = {0};
-	const char *argv[] = {unturn->executable, "store", "prune", "--auto", NULL};
-	const char *overrides[] = {arena_format(&arena, "UNTURN_HOME=%s", unturn->home),
-	                           arena_format(&arena, "UNTURN_CONFIG=%s", unturn->config),
-	                           "UNTURN_SESSION=", NULL};
-	if (overrides[0] && overrides[1])
-		os_spawn_detached(argv, overrides);
-	arena_release(&arena);
+	background_start(unturn,
+	                 (const char *[]){unturn->executable, "store", "prune", "--auto", NULL});
 }

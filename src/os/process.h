@@ -7,6 +7,7 @@
 #include <stdint.h>
 
 #define SECOND_NS INT64_C(1000000000)
+#define DAY_NS (SECOND_NS * 24 * 60 * 60)
 
 /* Nanoseconds since 1970; and on a clock that never jumps. */
 int64_t os_now(void);

@@ -6,8 +6,6 @@
 #include "os/file.h"
 #include "scan/scan.h"
 
-#define CACHE_FOLDER "unturn.cache"
-
 enum {
 	WRITE_SIZE = 256 * 1024
 };

@@ -50,6 +50,9 @@ struct scan_result {
 int scan_run(struct scan_result *out, struct store *store, const struct scan_request *request,
              struct unturn_error *err);
 
+/* In the store. */
+#define CACHE_FOLDER "unturn.cache"
+
 /* Deletes a workspace's stat cache. The caller holds its lock. */
 void scan_drop_cache(struct store *store, int64_t workspace);
 

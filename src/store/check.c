@@ -44,7 +44,7 @@ static int check_block(struct checker *checker, int fd, const struct stored_obje
 	checker->result->objects += count;
 	int rc = any_sound && fd >= 0 ? check_frame(checker, fd, &objects->at, framed, err) : 0;
 	return rc ? rc
-	          : observer_progress(checker->observer, "Checking objects",
+	          : observer_progress(checker->observer, "checking objects",
 	                              checker->result->objects, 0, err);
 }
 

@@ -109,7 +109,7 @@ static int copy_objects(struct move *move, const struct observer *observer,
 	int rc = 0;
 	for (size_t i = 0, count; i < objects->count && !rc; i += count) {
 		count = stored_in_block(objects, i);
-		rc = observer_progress(observer, "Freeing space", i, objects->count, err);
+		rc = observer_progress(observer, "freeing space", i, objects->count, err);
 		if (!rc)
 			rc = copy_block(move, &objects->items[i], count, err);
 	}

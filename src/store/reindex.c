@@ -90,7 +90,7 @@ static int index_blocks(struct indexer *indexer, struct unturn_error *err)
 			rc = pack_fail(indexer->store, result, "read", place->pack, err);
 		}
 		if (!rc)
-			rc = observer_progress(indexer->observer, "Rebuilding the index",
+			rc = observer_progress(indexer->observer, "rebuilding the index",
 			                       ++indexer->blocks_done, 0, err);
 	}
 	return rc;

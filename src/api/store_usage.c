@@ -1,0 +1,119 @@
+/* unturn_store_usage. */
+#include "api/result.h"
+#include "api/store_care.h"
+#include "base/path.h"
+#include "care/census.h"
+#include "care/mark.h"
+#include "store/archive.h"
+
+static int mark_workspace(struct marks *marks, int64_t workspace, struct unturn_error *err)
+{
+	struct db *db = marks->reach.history->db;
+	struct query captures = db_query(
+		db, err,
+		"SELECT id, step, id IN (SELECT max(c.id) FROM captures c JOIN transcripts t"
+		" ON t.id = transcript WHERE workspace = ?1 GROUP BY t.session)"
+		" FROM captures WHERE workspace = ?1",
+		"i", workspace);
+	while (query_next(&captures)) {
+		uint64_t plain_bytes = marks->reach.plain_bytes;
+		captures.rc = roots_of_capture(&marks->visitor, query_int(&captures, 0), err);
+		if (query_int(&captures, 1))
+			marks->reach.plain_bytes = plain_bytes;
+		if (!captures.rc && query_int(&captures, 2))
+			captures.rc = roots_of_conversation(&marks->visitor,
+			                                    query_int(&captures, 0), err);
+	}
+	return query_end(&captures);
+}
+
+static int describe_workspace(const struct history *history, const struct resident *resident,
+                              struct unturn_usage *usage, const struct unturn_workspace_usage **out,
+                              struct unturn_error *err)
+{
+	struct unturn_workspace_usage *item = arena_alloc(result_arena(usage), sizeof *item);
+	if (!item)
+		return fail_memory(err);
+	struct marks marks;
+	marks_init(&marks, history);
+	int rc = mark_workspace(&marks, resident->id, err);
+	*item = (struct unturn_workspace_usage){resident->path, resident->checkpoints, marks.bytes,
+	                                        resident->last_used,
+	                                        resident->presence == ORPHANED};
+	*out = item;
+	usage->plain_bytes += marks.reach.plain_bytes;
+	reach_release(&marks.reach);
+	return rc;
+}
+
+static int describe_workspaces(const struct history *history, struct unturn_usage *usage,
+                               struct unturn_error *err)
+{
+	census residents = {0};
+	int rc = census_take(history, result_arena(usage), &residents, err);
+	const struct unturn_workspace_usage **items =
+		arena_array(result_arena(usage), residents.count, sizeof *items);
+	if (!rc && !items)
+		rc = fail_memory(err);
+	for (size_t i = 0; i < residents.count && !rc; i++)
+		if (residents.items[i].checkpoints)
+			rc = describe_workspace(history, &residents.items[i], usage,
+			                        &items[usage->workspace_count++], err);
+	usage->workspaces = items;
+	vec_release(&residents);
+	return rc;
+}
+
+static int describe_archive(struct store *store, const char *name, struct unturn_usage *usage,
+                            const struct unturn_archive **out, struct unturn_error *err)
+{
+	struct unturn_archive *archive = arena_alloc(result_arena(usage), sizeof *archive);
+	if (!archive || !(archive->path = path_join(result_arena(usage), store_path(store), name)))
+		return fail_memory(err);
+	int rc = store_measure(store, name, &archive->bytes, err);
+	usage->bytes += archive->bytes;
+	*out = archive;
+	return rc;
+}
+
+static int describe_archives(struct store *store, struct unturn_usage *usage,
+                             struct unturn_error *err)
+{
+	text_list names = {0};
+	int rc = archive_list(store, result_arena(usage), &names, err);
+	const struct unturn_archive **items =
+		arena_array(result_arena(usage), names.count, sizeof *items);
+	if (!rc && !items)
+		rc = fail_memory(err);
+	for (size_t i = 0; i < names.count && !rc; i++)
+		rc = describe_archive(store, names.items[i], usage, &items[usage->archive_count++],
+		                      err);
+	usage->archives = items;
+	vec_release(&names);
+	return rc;
+}
+
+static int describe(struct unturn *unturn, struct unturn_usage *usage, struct unturn_error *err)
+{
+	const struct history *history = &unturn->history;
+	usage->limit_bytes = care_cap(unturn);
+	int rc = census_size(history, &usage->bytes, err);
+	if (!rc)
+		rc = describe_archives(history->store, usage, err);
+	if (!rc && !(rc = db_begin(history->db, DB_READ, err)))
+		rc = db_end(history->db, describe_workspaces(history, usage, err), err);
+	return rc;
+}
+
+int unturn_store_usage(struct unturn *unturn, const struct unturn_usage **out,
+                       struct unturn_error *err)
+{
+	*out = NULL;
+	int rc = care_enter(unturn, err);
+	if (rc)
+		return rc;
+	struct unturn_usage *usage = result_new(sizeof *usage);
+	rc = usage ? describe(unturn, usage, err) : fail_memory(err);
+	*out = result_finish(usage, rc);
+	return rc;
+}
