@@ -40,23 +40,33 @@ static void print_workspace_if_new(const struct view *view, const char *workspac
 	*last = workspace;
 }
 
-static void print_checkpoint(const struct view *view, const struct unturn_checkpoint *checkpoint,
-                             int ref_columns)
+static void print_details(const struct view *view, const struct unturn_checkpoint *checkpoint,
+                          size_t other_columns)
 {
-	const char *kind = unturn_kind_name(checkpoint->kind);
-	bool more = checkpoint->label || checkpoint->files_changed || checkpoint->open;
-	view_print(view, checkpoint->step ? STYLE_DIM : STYLE_BOLD, "%*s", ref_columns,
-	           checkpoint->ref);
-	view_print(view, STYLE_YELLOW, "  %.*s", SHORT_ID, checkpoint->id);
-	view_print(view, STYLE_PLAIN, "  %-12s", present_age(checkpoint->time).text);
-	view_print(view, STYLE_CYAN, "  %-*s", more ? 14 : 0, kind);
 	if (checkpoint->label) {
 		fputs("  ", view->file);
-		print_label(view, checkpoint->label, (size_t)ref_columns + 66);
+		print_label(view, checkpoint->label, other_columns);
 	}
 	print_totals(view, checkpoint->files_changed, checkpoint->added, checkpoint->deleted);
 	if (checkpoint->open || checkpoint->undone)
 		view_print(view, STYLE_YELLOW, "  [%s]", checkpoint->open ? "running" : "undone");
+}
+
+static void print_checkpoint(const struct view *view, const struct unturn_checkpoint *checkpoint,
+                             int ref_columns)
+{
+	const char *kind = unturn_kind_name(checkpoint->kind);
+	/* An end would only repeat the label and the totals of its start. */
+	bool is_end = checkpoint->kind == UNTURN_KIND_TURN_END ||
+	              checkpoint->kind == UNTURN_KIND_SESSION_END;
+	bool more = !is_end && (checkpoint->label || checkpoint->files_changed || checkpoint->open);
+	view_print(view, checkpoint->step ? STYLE_DIM : STYLE_BOLD, "%*s", ref_columns,
+	           checkpoint->ref);
+	view_print(view, STYLE_YELLOW, "  %.*s", SHORT_ID, checkpoint->id);
+	view_print(view, STYLE_PLAIN, "  %-12s", present_age(checkpoint->time).text);
+	view_print(view, is_end ? STYLE_DIM : STYLE_CYAN, "  %-*s", more ? KIND_COLUMNS : 0, kind);
+	if (more)
+		print_details(view, checkpoint, (size_t)ref_columns + ROW_COLUMNS);
 	fputc('\n', view->file);
 }
 
@@ -86,7 +96,7 @@ static void print_session(const struct view *view, const struct unturn_session *
 	const char *label = session->command ? session->command : session->agent;
 	view_print(view, STYLE_YELLOW, "%-*s", id_columns, session->id);
 	view_print(view, STYLE_PLAIN, "  %-12s  ", present_age(session->started).text);
-	print_label(view, label ? label : "", (size_t)id_columns + 41);
+	print_label(view, label ? label : "", (size_t)id_columns + SESSION_ROW_COLUMNS);
 	view_print(view, STYLE_DIM, "  (%s)",
 	           session->files_changed ? present_totals(session->files_changed, session->added,
 	                                                   session->deleted)
@@ -125,7 +135,7 @@ void present_checkpoint_name(const struct view *view, const struct unturn_checkp
 	if (!checkpoint->label || !*checkpoint->label)
 		return;
 	fputs(" (\"", view->file);
-	print_label(view, checkpoint->label, 56);
+	print_label(view, checkpoint->label, SENTENCE_COLUMNS);
 	fputs("\")", view->file);
 }
 
@@ -199,7 +209,7 @@ static void print_log_row(const struct view *view, const struct unturn_change *c
 	print_change(view, change);
 	if (change->author == UNTURN_AUTHOR_TURN && checkpoint && checkpoint->label) {
 		fputs("  ", view->file);
-		print_label(view, checkpoint->label, 56 + strlen(change->path));
+		print_label(view, checkpoint->label, SENTENCE_COLUMNS + strlen(change->path));
 	}
 	if (change->undone)
 		view_print(view, STYLE_YELLOW, "  [undone]");
