@@ -17,13 +17,14 @@ struct unturn_changes_options changes_options(const struct cli *cli)
 struct phrase changes_totals(const struct unturn_changes *changes)
 {
 	if (!changes->count)
-		return (struct phrase){"no changes"};
+		return changes->gap_count ? (struct phrase){"no saved file changed"}
+		                          : (struct phrase){"no file changed"};
 	return present_totals(changes->count, changes->added, changes->deleted);
 }
 
 void changes_print_gaps(const struct view *view, const struct unturn_changes *changes)
 {
-	present_gaps(view, "Changed too, but not saved:", changes->gaps, changes->gap_count, false);
+	present_gaps(view, "Changed, but never saved:", changes->gaps, changes->gap_count, false);
 }
 
 void changes_print_summary(const struct view *view, const struct unturn_changes *changes)

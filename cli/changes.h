@@ -7,7 +7,7 @@
 
 /* From the arguments REF, TO and PATH. */
 struct unturn_changes_options changes_options(const struct cli *cli);
-/* "3 files, +12/-4", or "no changes". */
+/* "3 files, +12/-4", or "no file changed". */
 struct phrase changes_totals(const struct unturn_changes *changes);
 /* The unsaved paths that changed too, and that no diff can show. */
 void changes_print_gaps(const struct view *view, const struct unturn_changes *changes);

@@ -45,6 +45,27 @@ static void describe_outcome(const struct child *child, char *outcome, size_t si
 		snprintf(outcome, size, "exit %d", child->exit_code);
 }
 
+static bool has_gap(const struct unturn_run *run, const char *path)
+{
+	for (size_t i = 0; i < run->capture_count; i++)
+		for (size_t g = 0; g < run->captures[i]->gap_count; g++)
+			if (strcmp(run->captures[i]->gaps[g]->path, path) == 0)
+				return true;
+	return false;
+}
+
+/* The gaps were named at the start, so they are named again only if the command made another. */
+static void warn_of_new_gaps(struct cli *cli, const struct unturn_run *begun,
+                             const struct unturn_capture *capture)
+{
+	for (size_t i = 0; i < capture->gap_count; i++) {
+		if (capture->gaps[i]->warning && !has_gap(begun, capture->gaps[i]->path)) {
+			capture_warn(cli, capture);
+			return;
+		}
+	}
+}
+
 static int end(struct cli *cli, const struct unturn_run *begun, const struct child *child,
                const struct unturn_run **out)
 {
@@ -89,6 +110,8 @@ static int run_and_review(struct cli *cli, struct sandbox *sandbox, const struct
 
 	cli->interactive &=
 		!child.told_to_leave && in_foreground() && !cli_flag(cli, "--no-prompt");
+	for (size_t i = 0; ended && i < ended->capture_count; i++)
+		warn_of_new_gaps(cli, begun, ended->captures[i]);
 	if (child.failure)
 		cli_fail_with(cli, UNTURN_NOT_FOUND, "cannot %s %s: %s", child.failure,
 		              child.argv[0], strerror(child.cause));
