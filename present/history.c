@@ -7,8 +7,13 @@
 
 enum {
 	SHORT_ID = 7,
-	LABEL_COLUMNS = 60,
-	MIN_LABEL_COLUMNS = 24
+	KIND_COLUMNS = 14,
+	LABEL_COLUMNS = 60, /* where the width is unknown */
+	MIN_LABEL_COLUMNS = 20,
+	/* What usually shares the line with a label, besides a ref, an id or a path: */
+	ROW_COLUMNS = 60,
+	SESSION_ROW_COLUMNS = 38,
+	SENTENCE_COLUMNS = 56,
 };
 
 /* A prompt may run to pages: show its first line, as far as there is room. */
