@@ -5,6 +5,9 @@ add_custom_target(programs)
 foreach(program unturn unturn-tui unturn-ui)
   if(TARGET ${program})
     add_dependencies(programs ${program})
+    # Whole, so that a name which the library also uses is an error. From an archive the linker
+    # would take one of the two definitions for both, in silence.
+    target_sources(${program} PRIVATE $<TARGET_OBJECTS:core>)
     if(program STREQUAL unturn)
       install(TARGETS unturn)
     else()

@@ -8,7 +8,7 @@ static void check_edit(struct span input, const char *name, const char *value)
 	struct buf edited = {0}, read_back = {0};
 	struct settings settings = {0};
 	const struct setting_key *key = setting_find(name);
-	if (!settings_edit(&edited, input, "config.yaml", key, value, &err)) {
+	if (!settings_rewrite(&edited, input, "config.yaml", key, value, &err)) {
 		settings_parse(&settings, buf_span(&edited), "config.yaml", NULL, &err);
 		setting_format(&read_back, &settings, key);
 		require(strcmp(buf_text(&read_back), value) == 0);

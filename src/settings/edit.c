@@ -212,8 +212,8 @@ static int check_edit(const struct buf *edited, struct span text, const char *pa
 	return rc;
 }
 
-int settings_edit(struct buf *out, struct span text, const char *path,
-                  const struct setting_key *key, const char *value, struct unturn_error *err)
+int settings_rewrite(struct buf *out, struct span text, const char *path,
+                     const struct setting_key *key, const char *value, struct unturn_error *err)
 {
 	if (!text.size)
 		text = span_of("");

@@ -8,8 +8,8 @@
  * Appends to `out` what `text` becomes; `value` is as setting_format spells it. The result is read
  * back, and refused unless exactly this setting changed. Other settings may be wrong.
  */
-int settings_edit(struct buf *out, struct span text, const char *path,
-                  const struct setting_key *key, const char *value, struct unturn_error *err);
+int settings_rewrite(struct buf *out, struct span text, const char *path,
+                     const struct setting_key *key, const char *value, struct unturn_error *err);
 
 /* Does that to the file, or to what it links to, atomically. Makes it if it is missing. */
 int settings_save(const char *path, const struct setting_key *key, const char *value,

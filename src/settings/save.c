@@ -102,7 +102,7 @@ int settings_save(const char *path, const struct setting_key *key, const char *v
 		os_lock_directory(dir);
 	rc = dir < 0 ? fail_os(err, dir, "write", path) : document_read(&text, path, err);
 	if (!rc)
-		rc = settings_edit(&edited, buf_span(&text), path, key, value, err);
+		rc = settings_rewrite(&edited, buf_span(&text), path, key, value, err);
 	if (!rc && !span_equal(buf_span(&edited), buf_span(&text))) {
 		int failure = replace_file(&arena, dir, path_name(target), buf_span(&edited));
 		rc = failure ? fail_os(err, failure, "write", target) : 0;
