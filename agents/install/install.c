@@ -84,7 +84,7 @@ static int plan_piece(const struct site *site, struct edit *edit, bool present,
 		               edit->path);
 	if (piece->kind == PIECE_FILE || piece->kind == PIECE_COMMAND)
 		return plan_file(site, edit, present, err);
-	rc = settings_edit(site, edit, present, err);
+	rc = settings_plan(site, edit, present, err);
 	struct stat info;
 	/* What a link points to belongs to someone else, and is not removed. */
 	if (!rc && edit->old && !edit->new && !lstat(edit->path, &info) && S_ISLNK(info.st_mode))

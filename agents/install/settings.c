@@ -168,7 +168,7 @@ static const char *with_entries(const struct site *site, const struct piece *pie
 	return text;
 }
 
-int settings_edit(const struct site *site, struct edit *edit, bool present,
+int settings_plan(const struct site *site, struct edit *edit, bool present,
                   struct unturn_error *err)
 {
 	const char *old = edit->old ? edit->old : "";

@@ -13,7 +13,7 @@ const struct jsonc *json_hook_find(const struct site *site, const struct jsonc *
                                    const char *event);
 
 /* Sets `new` from `old`, with our entries present or absent. */
-int settings_edit(const struct site *site, struct edit *edit, bool present,
+int settings_plan(const struct site *site, struct edit *edit, bool present,
                   struct unturn_error *err);
 
 #endif
