@@ -42,5 +42,11 @@ void fuzz_seeds(void)
 	struct buf encoded = {0};
 	journal_encode(&encoded, &journal);
 	fuzz_seed(buf_span(&encoded));
+	buf_resize(&encoded, 0);
+	journal.root = "/project/..";
+	journal.items.items = &(struct item){"/project/../rc", {SOME_FILE}, .role = ITEM_SWAP};
+	journal.items.count = 1;
+	journal_encode(&encoded, &journal);
+	fuzz_seed(buf_span(&encoded));
 	buf_release(&encoded);
 }

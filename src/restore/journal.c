@@ -208,9 +208,14 @@ int journal_decode(struct journal *journal, struct span body, const char *root,
 	journal->token = cursor_varint(&in);
 	journal->root_inode = cursor_varint(&in);
 	journal->root_is_mount = cursor_byte(&in);
-	journal->root = arena_text(&journal->arena, cursor_text(&in));
-	bool fits = journal->root;
-	in.failed |= version != VERSION || (fits && journal->root[0] != '/');
+	const char *stored_root = cursor_text(&in);
+	char *clean_root = arena_text(&journal->arena, stored_root);
+	bool fits = clean_root;
+	if (fits && clean_root[0] == '/')
+		path_clean(clean_root);
+	journal->root = clean_root;
+	in.failed |= version != VERSION || stored_root[0] != '/' ||
+	             (fits && strcmp(clean_root, stored_root) != 0);
 	struct buf path = {0};
 	while (fits && !in.failed && in.rest.size)
 		fits = decode_item(journal, &in, &path);
