@@ -1,0 +1,57 @@
+"""Going back when git's branch or HEAD has moved."""
+
+import re
+
+import pytest
+
+
+@pytest.fixture(autouse=True)
+def repository(p):
+    p.sh("git init -qb main; echo 1 >a; git add .; git commit -qm 1;"
+         "git checkout -qb upstream; echo theirs >theirs; git add .; git commit -qm 2; git checkout -q main")
+
+
+def test_a_branch_that_the_user_switched_needs_force(p):
+    with p.turn() as agent:
+        agent.write("b", "new")
+    p.sh("git checkout -qb other")
+    assert "main to other" in p.text("undo", status=1)
+    p.run("undo", "--force")
+    assert p.read("b") is None
+
+
+def test_switching_away_and_back_is_no_obstacle(p):
+    with p.turn() as agent:
+        agent.shell("echo 2 >a; git commit -qam agent")
+    p.sh("git checkout -q upstream; unturn save; git checkout -q main")
+    p.run("restore", agent.number)
+    assert p.state().keys() == {"a"} and p.read("a") == "1\n"
+
+
+def test_an_agents_commits_are_named_and_stay(p):
+    old = p.sh("git rev-parse HEAD")
+    with p.turn() as agent:
+        agent.shell("git checkout -qb feature; echo 2 >a; git commit -qam agent")
+    new = p.sh("git rev-parse HEAD")
+    report = p.text("undo")
+    assert old[:12] in report and new[:12] in report
+    assert p.read("a") == "1\n" and p.sh("git rev-parse HEAD") == new
+
+
+@pytest.mark.parametrize("move", ["git merge -q upstream", "git checkout -q upstream"])
+def test_after_an_agent_moved_head_the_printed_command_clears_the_way(p, move):
+    p.sh("git branch -m \"it's;odd\"")
+    with p.turn() as agent:
+        agent.shell(move)
+    message = p.json("undo", status=1)["error"]["message"]
+    p.sh(re.search("`(git .*)`", message)[1])
+    p.run("undo")
+    assert p.sh("git status --porcelain -b") == "## it's;odd\n"
+
+
+def test_the_users_own_pull_is_a_hand_edit(p):
+    with p.turn() as agent:
+        agent.write("b", "new")
+    p.sh("git merge -q upstream")
+    p.run("restore", agent.number)
+    assert sorted(p.state()) == ["a", "theirs"]
