@@ -128,6 +128,15 @@ const struct ignore_list *ignore_parse(struct arena *arena, struct span text, bo
 	return list;
 }
 
+void ignore_mend_line_ends(struct buf *text)
+{
+	if (strchr(buf_text(text), '\n'))
+		return;
+	for (size_t i = 0; i < text->size; i++)
+		if (text->data[i] == '\r')
+			text->data[i] = '\n';
+}
+
 static bool same_bytes(const uint8_t *a, const uint8_t *b, size_t size, bool fold_case)
 {
 	for (size_t i = 0; i < size; i++)

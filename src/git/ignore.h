@@ -17,6 +17,9 @@ enum ignore_verdict {
 /* Keeps no reference to `text`. NULL when out of memory. */
 const struct ignore_list *ignore_parse(struct arena *arena, struct span text, bool fold_case);
 
+/* Makes lines of a text that has only carriage returns. Not for git's files, as git does not. */
+void ignore_mend_line_ends(struct buf *text);
+
 /*
  * What the last matching pattern says of `path`, relative to the file's directory. Its parents are
  * the caller's concern. A NULL list matches nothing. Cost is bounded on any pattern.

@@ -78,6 +78,8 @@ static int add_file(struct rules *rules, const struct layer **top, struct arena 
 		rc = os_read_file(dir, name, 0, MAX_IGNORE_FILE, &text);
 	if (!rc && text.size) {
 		bool fold_case = rules->repository->config.ignore_case;
+		if (top == &rules->ours)
+			ignore_mend_line_ends(&text);
 		if (!push_layer(top, arena, ignore_parse(arena, buf_span(&text), fold_case), start))
 			rc = -ENOMEM;
 		rules->digest = digest_add(rules->digest, start * 2 + (top == &rules->ours));

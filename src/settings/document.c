@@ -59,10 +59,20 @@ size_t node_line(const yaml_node_t *node)
 	return node->start_mark.line + 1;
 }
 
-static const char *syntax_remedy(const yaml_parser_t *parser)
+static bool holds(struct span text, const char *part)
+{
+	return memmem(text.data, text.size, part, strlen(part));
+}
+
+static const char *syntax_remedy(const yaml_parser_t *parser, struct span text)
 {
 	if (parser->error == YAML_READER_ERROR)
 		return "save the file as UTF-8";
+	/* These two come with text that is pasted from a web page or a chat. */
+	if (holds(text, "```"))
+		return "remove the ``` lines";
+	if (holds(text, "\xc2\xa0"))
+		return "replace the file's non-breaking spaces with plain ones";
 	if (strstr(parser->problem, "alias") ||
 	    (parser->context && strstr(parser->context, "alias")))
 		return "put patterns that start with * in quotes";
@@ -85,7 +95,7 @@ static int fail_syntax(const yaml_parser_t *parser, struct span text, const char
 		for (size_t i = 0; i < parser->problem_offset && i < text.size; i++)
 			line += text.data[i] == '\n';
 	return fail(err, UNTURN_BAD_SETTINGS, "%s:%zu: not valid YAML (%s); %s", path, line,
-	            parser->problem, syntax_remedy(parser));
+	            parser->problem, syntax_remedy(parser, text));
 }
 
 /* Settings in a second document would otherwise be passed over in silence. */

@@ -76,3 +76,10 @@ def test_changes_made_at_once_all_arrive(p):
     writers = [subprocess.Popen(p.command("-q", "config", key, 7), env=p.env, cwd=p.root) for key in keys]
     assert [writer.wait() for writer in writers] == [0] * len(keys)
     assert [settings(p)[key]["value"] for key in keys] == [7] * len(keys)
+
+
+@pytest.mark.parametrize("newline", ["\n", "\r\n", "\r"])
+def test_unturnignore_is_read_with_any_line_ends(p, newline):
+    p.write(".unturnignore", newline.join(["\ufeff*.iso", ".*", "!build/keep", ""]))
+    p.sh("mkdir build; touch a.iso build/keep build/other")
+    assert [entry["path"] for entry in p.json("ls", p.save())["entries"]] == ["build", "build/keep"]

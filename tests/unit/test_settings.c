@@ -82,6 +82,8 @@ static void a_wrong_file_is_named_and_keeps_protection_on(void **state)
 		{"checkpoints:\n  watch: on\n  watch: off",
 	         "c.yaml:3: watch is already set on line 2"},
 		{"a: 1\n---\ncheckpoints: false", "c.yaml:2: a second YAML document"},
+		{"```yaml\ncheckpoints: false\n```", "remove the ``` lines"},
+		{"checkpoints:\n  enabled:\xc2\xa0no\n  watch: no", "non-breaking spaces"},
 		{"enabled = false", "c.yaml:1: expected"},
 	};
 	for (size_t i = 0; i < COUNT_OF(cases); i++) {
