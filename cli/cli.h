@@ -101,6 +101,7 @@ void cli_warn(struct cli *cli, const char *format, ...) __attribute__((format(pr
 int cli_print_json(struct cli *cli, json_object *answer);
 /* Adds a line to logs/unturn.log in the store. Never fails aloud. */
 void cli_log(struct cli *cli, const char *format, ...) __attribute__((format(printf, 2, 3)));
+void cli_delete_logs(struct cli *cli);
 
 /* ---- The terminal ---- */
 

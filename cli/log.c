@@ -89,3 +89,14 @@ void cli_log(struct cli *cli, const char *format, ...)
 	if (own)
 		unturn_close(own);
 }
+
+void cli_delete_logs(struct cli *cli)
+{
+	int folder = open_folder(unturn_home(cli->unturn));
+	if (folder < 0)
+		return;
+	for (size_t i = 0; i < LOG_FILES; i++)
+		unlinkat(folder, log_names[i], 0);
+	unlinkat(folder, "../logs", AT_REMOVEDIR); /* unless it holds other things */
+	close(folder);
+}
