@@ -1,0 +1,114 @@
+/*
+ * unturn-ui, which `unturn ui` becomes: it serves the timeline's page until it is interrupted.
+ *
+ *   server, access, reply    HTTP: who is let in, and with which headers they are answered
+ *   routes, request          the page's calls, each on a library handle of its own
+ *   source, timeline, changes, difference    the answers to those
+ *   page/                    the page, embedded by embed.cmake
+ */
+#include "present/json.h"
+#include "ui/browser.h"
+#include "ui/server.h"
+
+#include <signal.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#define ADDRESS_SIZE 80
+
+struct arguments {
+	const char *directory;
+	uint16_t port;
+	bool no_open, json, quiet;
+};
+
+/* The command has checked what the user typed. */
+static bool parse(int argc, char **argv, struct arguments *arguments)
+{
+	for (int option; (option = getopt(argc, argv, "C:p:njq")) != -1;) {
+		if (option == '?')
+			return false;
+		if (option == 'C')
+			arguments->directory = optarg;
+		if (option == 'p')
+			arguments->port = (uint16_t)strtoul(optarg, NULL, 10);
+		arguments->no_open |= option == 'n';
+		arguments->json |= option == 'j';
+		arguments->quiet |= option == 'q';
+	}
+	return optind == argc;
+}
+
+static void report_failure(const struct arguments *arguments, int cause)
+{
+	char message[256];
+	snprintf(message, sizeof message, "cannot serve on 127.0.0.1, port %u: %s%s",
+	         (unsigned)arguments->port, strerror(cause),
+	         arguments->port ? "; leave out --port to take a free one" : "");
+	if (arguments->json)
+		json_print(stdout, json_failure(unturn_status_name(UNTURN_IO), message));
+	else
+		fprintf(stderr, "unturn: %s\n", message);
+}
+
+static void announce(const struct arguments *arguments, const struct access *access)
+{
+	char address[ADDRESS_SIZE], first_visit[ADDRESS_SIZE];
+	unsigned port = access->port;
+	snprintf(address, sizeof address, "http://127.0.0.1:%u/%s/", port, access->token);
+	snprintf(first_visit, sizeof first_visit, "http://127.0.0.1:%u/%s", port, access->ticket);
+	if (arguments->json) {
+		json_object *answer = json_answer();
+		json_put_text(&answer, "url", address);
+		json_print(stdout, answer);
+	} else {
+		puts(address);
+	}
+	fflush(stdout);
+	bool opened = !arguments->no_open && browser_open(first_visit);
+	if (!arguments->quiet && !arguments->json)
+		fprintf(stderr, "%s Press Ctrl-C to stop.\n",
+		        opened ? "The timeline is opening in your browser."
+		               : "Open this address in a browser to see the timeline.");
+}
+
+/* Blocked before any thread starts, so that they interrupt no request and only sigwait gets them.
+ */
+static void hold_signals(sigset_t *ending)
+{
+	sigemptyset(ending);
+	sigaddset(ending, SIGINT);
+	sigaddset(ending, SIGTERM);
+	sigaddset(ending, SIGHUP);
+	pthread_sigmask(SIG_BLOCK, ending, NULL);
+	signal(SIGPIPE, SIG_IGN);
+	/* Nothing waits for the browser. */
+	signal(SIGCHLD, SIG_IGN);
+}
+
+int main(int argc, char **argv)
+{
+	struct arguments arguments = {0};
+	struct server server;
+	sigset_t ending;
+	int received;
+
+	if (!parse(argc, argv, &arguments)) {
+		fputs("unturn-ui is started by 'unturn ui'\n", stderr);
+		return 2;
+	}
+	hold_signals(&ending);
+	int cause = server_start(&server, arguments.directory, arguments.port);
+	if (cause) {
+		report_failure(&arguments, cause);
+		return EXIT_FAILURE;
+	}
+	announce(&arguments, &server.access);
+	sigwait(&ending, &received);
+	/* A second Ctrl-C ends it at once; the next command completes a restore that it cut short.
+	 */
+	pthread_sigmask(SIG_UNBLOCK, &ending, NULL);
+	server_stop(&server);
+	return EXIT_SUCCESS;
+}

@@ -1,0 +1,143 @@
+#include "ui/server.h"
+
+#include "ui/assets.h"
+#include "ui/reply.h"
+#include "ui/routes.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <netinet/in.h>
+#include <stdio.h>
+#include <string.h>
+#include <unistd.h>
+
+/* For a request's address and headers together. No request has a body. */
+#define REQUEST_BYTES ((size_t)64 * 1024)
+#define CONNECTIONS 128U
+#define IDLE_SECONDS 30U
+
+static const char *header(struct MHD_Connection *connection, const char *name)
+{
+	return MHD_lookup_connection_value(connection, MHD_HEADER_KIND, name);
+}
+
+static bool has_body(struct MHD_Connection *connection)
+{
+	const char *length = header(connection, MHD_HTTP_HEADER_CONTENT_LENGTH);
+	return (length && strcmp(length, "0") != 0) ||
+	       header(connection, MHD_HTTP_HEADER_TRANSFER_ENCODING);
+}
+
+static enum MHD_Result refuse(struct MHD_Connection *connection)
+{
+	return reply_text(connection, MHD_HTTP_FORBIDDEN,
+	                  "Refused. Open the address that `unturn ui` printed.\n");
+}
+
+static enum MHD_Result send_to_page(const struct server *server, struct MHD_Connection *connection)
+{
+	char location[SECRET_LENGTH + 3];
+	snprintf(location, sizeof(location), "/%s/", server->access.token);
+	return reply_redirect(connection, location);
+}
+
+static const struct asset *find_asset(const char *path)
+{
+	const char *name = strcmp(path, "/") != 0 ? path + 1 : "index.html";
+	for (const struct asset *asset = assets; asset->name; asset++)
+		if (path[0] == '/' && !strcmp(asset->name, name))
+			return asset;
+	return NULL;
+}
+
+/* `path` is what follows the token. */
+static enum MHD_Result dispatch(const struct server *server, struct MHD_Connection *connection,
+                                const char *method, const char *path)
+{
+	if (!*path)
+		return send_to_page(server, connection);
+	const struct route *route = route_find(path);
+	const struct asset *asset = find_asset(path);
+	if (!route && !asset)
+		return reply_text(connection, MHD_HTTP_NOT_FOUND, "There is no such page.\n");
+	const char *allowed = route ? route->method : MHD_HTTP_METHOD_GET;
+	if (strcmp(method, allowed) != 0)
+		return reply_wrong_method(connection, allowed);
+	return route ? route_serve(route, connection, server->directory)
+	             : reply_asset(connection, asset);
+}
+
+/*
+ * Called once when the headers are in, and again at the request's end. A refusal at the first call
+ * closes the connection with the rest unread; an answer at the second keeps it open.
+ */
+static enum MHD_Result on_request(void *context, struct MHD_Connection *connection, const char *url,
+                                  const char *method, const char *version, const char *upload,
+                                  size_t *upload_size, void **admitted)
+{
+	struct server *server = context;
+	const char *path = access_strip_token(&server->access, url);
+	(void)version, (void)upload, (void)upload_size;
+
+	if (!access_is_local(&server->access, header(connection, MHD_HTTP_HEADER_HOST),
+	                     header(connection, MHD_HTTP_HEADER_ORIGIN)))
+		return refuse(connection);
+	if (!path)
+		return access_redeem_ticket(&server->access, url) ? send_to_page(server, connection)
+		                                                  : refuse(connection);
+	if (has_body(connection))
+		return reply_text(connection, MHD_HTTP_CONTENT_TOO_LARGE,
+		                  "No request takes a body.\n");
+	if (*admitted)
+		return dispatch(server, connection, method, path);
+	*admitted = server;
+	return MHD_YES;
+}
+
+/* Returns a socket and the port that it got, or a negative errno. */
+static int listen_on_loopback(uint16_t *port)
+{
+	struct sockaddr_in address = {.sin_family = AF_INET,
+	                              .sin_port = htons(*port),
+	                              .sin_addr.s_addr = htonl(INADDR_LOOPBACK)};
+	socklen_t size = sizeof(address);
+	const int yes = 1;
+
+	int fd = socket(AF_INET, SOCK_STREAM, 0);
+	if (fd < 0)
+		return -errno;
+	if (fcntl(fd, F_SETFD, FD_CLOEXEC) ||
+	    setsockopt(fd, SOL_SOCKET, SO_REUSEADDR, &yes, sizeof(yes)) ||
+	    bind(fd, (struct sockaddr *)&address, size) || listen(fd, SOMAXCONN) ||
+	    getsockname(fd, (struct sockaddr *)&address, &size)) {
+		int cause = errno;
+		close(fd);
+		return -cause;
+	}
+	*port = ntohs(address.sin_port);
+	return fd;
+}
+
+int server_start(struct server *server, const char *directory, uint16_t port)
+{
+	int fd = listen_on_loopback(&port);
+	if (fd < 0)
+		return -fd;
+	int rc = access_init(&server->access, port);
+	if (rc) {
+		close(fd);
+		return rc;
+	}
+	server->directory = directory;
+	server->daemon = MHD_start_daemon(
+		MHD_USE_AUTO_INTERNAL_THREAD | MHD_USE_THREAD_PER_CONNECTION | MHD_USE_ITC, 0, NULL,
+		NULL, on_request, server, MHD_OPTION_LISTEN_SOCKET, fd,
+		MHD_OPTION_CONNECTION_MEMORY_LIMIT, REQUEST_BYTES, MHD_OPTION_CONNECTION_LIMIT,
+		CONNECTIONS, MHD_OPTION_CONNECTION_TIMEOUT, IDLE_SECONDS, MHD_OPTION_END);
+	return server->daemon ? 0 : EAGAIN;
+}
+
+void server_stop(struct server *server)
+{
+	MHD_stop_daemon(server->daemon);
+}
