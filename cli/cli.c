@@ -55,6 +55,8 @@ static bool choose_directory(struct cli *cli)
 		if (!(cli->directory = next))
 			return false;
 	}
+	if (steps.count)
+		cli->out.directory = cli->err.directory = cli->directory;
 	return true;
 }
 
@@ -129,7 +131,7 @@ static int finish_output(struct cli *cli, int code)
 	if (fflush(cli->out.file) == 0 && !ferror(cli->out.file))
 		return code;
 	cli_warn(cli, "cannot write the output: %s", strerror(errno));
-	return code ? code : EXIT_FAILED;
+	return code || cli->outcome_stands ? code : EXIT_FAILED;
 }
 
 int cli_main(const struct cli_host *host, const char *const *words, size_t count)

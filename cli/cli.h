@@ -52,6 +52,8 @@ struct cli {
 	bool tolerates_bad_settings; /* for cli_open */
 	struct unturn_error error;   /* pass it to the library, then call cli_fail */
 
+	bool outcome_stands; /* the exit code holds even if the output cannot be written */
+
 	char *executable;
 	pid_t pager;
 	int64_t busy_since, progress_drawn; /* milliseconds; 0 when not */

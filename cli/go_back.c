@@ -103,13 +103,14 @@ static int report(struct cli *cli, const struct rewind_request *request,
                   const struct rewind_result *result, bool plan_was_shown)
 {
 	const struct unturn_report *report = result->report;
+	cli->outcome_stands = report->safety != 0;
 	if (report->safety)
 		cli_log(cli, "%s changed in %s; checkpoint %" PRId64 " holds what was there",
 		        present_count(report->change_count, "path").text, report->workspace,
 		        report->safety);
 	if (!cli->json)
 		print_result(cli, request, result, plan_was_shown);
-	else if (cli_print_json(cli, json_of_result(request, result)))
+	else if (cli_print_json(cli, json_of_result(request, result)) && !cli->outcome_stands)
 		return EXIT_FAILED;
 	return report_is_partial(report) && !request->options.dry_run ? EXIT_PARTIAL : EXIT_DONE;
 }

@@ -25,8 +25,10 @@ static _Noreturn void become_pager(const char *pager, int input)
 	dup2(input, STDIN_FILENO);
 	/* Quit when it all fits, pass colour through, and leave the text on the screen. */
 	setenv("LESS", "FRX", 0);
-	/* The output must not vanish because the pager is misspelt. */
-	execl("/bin/sh", "sh", "-c", "(eval \"$0\"); [ $? -ne 127 ] || cat", pager, (char *)NULL);
+	/* The shell must outlive a Ctrl-C in the pager, and a misspelt one must not lose the
+	 * output. */
+	execl("/bin/sh", "sh", "-c", "trap : INT; eval \"$0\"; [ $? -ne 127 ] || cat", pager,
+	      (char *)NULL);
 	_exit(127);
 }
 

@@ -1,6 +1,8 @@
 #include "cli/terminal.h"
 
+#include <errno.h>
 #include <inttypes.h>
+#include <poll.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
@@ -50,6 +52,19 @@ void terminal_catch_signals(void)
 bool cli_interrupted(void)
 {
 	return interrupted;
+}
+
+bool terminal_await(int fd)
+{
+	sigset_t held, old;
+	sigemptyset(&held);
+	sigaddset(&held, SIGINT);
+	sigprocmask(SIG_BLOCK, &held, &old);
+	struct pollfd wait = {.fd = fd, .events = POLLIN};
+	while (!interrupted && ppoll(&wait, 1, NULL, &old) < 0 && errno == EINTR)
+		;
+	sigprocmask(SIG_SETMASK, &old, NULL);
+	return !interrupted;
 }
 
 static bool is_dumb_terminal(void)

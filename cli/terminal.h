@@ -10,6 +10,8 @@ void terminal_attach(struct cli *cli);
 void terminal_catch_signals(void);
 /* Makes a signal interrupt a system call and do nothing else. Unlike SIG_IGN, exec undoes it. */
 void terminal_absorb_signal(int number);
+/* Waits until `fd` can be read. False after Ctrl-C, however shortly before the wait it came. */
+bool terminal_await(int fd);
 /* An unturn_progress_fn for a `struct cli *`. */
 int terminal_progress(void *context, const char *activity, uint64_t done, uint64_t total);
 

@@ -107,8 +107,9 @@ static void suggest_all(const struct view *view, enum way_back way,
 	if (options->all || way == WAY_REDO || !report->target ||
 	    !(report->kept->count || report->conflicts->count))
 		return;
-	view_print(view, STYLE_PLAIN, "To discard those changes too: unturn %s ",
-	           way_back_name(way));
+	fputs("To discard those changes too: ", view->file);
+	view_program(view);
+	fprintf(view->file, " %s ", way_back_name(way));
 	present_word(view->file, options->ref ? options->ref : report->target->ref);
 	fputs(options->path_count ? " --all --" : " --all", view->file);
 	for (size_t i = 0; i < options->path_count; i++) {
@@ -120,8 +121,11 @@ static void suggest_all(const struct view *view, enum way_back way,
 
 static void print_reverse(const struct view *view, const struct unturn_report *report)
 {
-	if (report->reverse)
-		view_print(view, STYLE_PLAIN, "To take this back: %s\n", report->reverse);
+	if (!report->reverse)
+		return;
+	fputs("To take this back: ", view->file);
+	view_program(view);
+	view_print(view, STYLE_PLAIN, "%s\n", report->reverse + strcspn(report->reverse, " "));
 }
 
 void present_report(const struct view *view, enum way_back way,

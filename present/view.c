@@ -59,6 +59,13 @@ void view_print(const struct view *view, enum style style, const char *format, .
 	free(large);
 }
 
+void view_program(const struct view *view)
+{
+	fputs(view->directory ? "unturn -C " : "unturn", view->file);
+	if (view->directory)
+		present_word(view->file, view->directory);
+}
+
 size_t view_rows(const struct view *view, size_t count)
 {
 	/* "and 1 more" would take the room of the row that it hides. */

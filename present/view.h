@@ -9,9 +9,10 @@
 struct view {
 	FILE *file;
 	bool color;
-	bool raw;       /* a program reads it: patches and contents keep their exact bytes */
-	size_t columns; /* 0 when unknown */
-	size_t rows;    /* the most paths in one list before "and N more"; 0: all */
+	bool raw;              /* a program reads it: patches and contents keep their exact bytes */
+	size_t columns;        /* 0 when unknown */
+	size_t rows;           /* the most paths in one list before "and N more"; 0: all */
+	const char *directory; /* that suggested commands need as -C; may be NULL */
 };
 
 enum style {
@@ -32,6 +33,8 @@ void view_style(const struct view *view, enum style style);
  */
 void view_print(const struct view *view, enum style style, const char *format, ...)
 	__attribute__((format(printf, 3, 4)));
+/* Begins a command for the user to type: "unturn", and -C where needed. */
+void view_program(const struct view *view);
 /* How many rows of a list of `count` to show. */
 size_t view_rows(const struct view *view, size_t count);
 /* Says how many rows that left out, if any. */

@@ -49,14 +49,9 @@ static bool is_elsewhere(const char *workspace)
 static void print_command(const struct review *review, const char *purpose, const char *verb,
                           const char *flag)
 {
-	FILE *out = review->view.file;
-	fprintf(out, "%s unturn ", purpose);
-	if (is_elsewhere(review->changes->workspace)) {
-		fputs("-C ", out);
-		present_word(out, review->changes->workspace);
-		fputc(' ', out);
-	}
-	fprintf(out, "%s %s%s\n", verb, review->run->session, flag);
+	fputs(purpose, review->view.file);
+	view_program(&review->view);
+	fprintf(review->view.file, " %s %s%s\n", verb, review->run->session, flag);
 }
 
 static void view_diff(const struct review *review)
@@ -132,8 +127,8 @@ static void review_in_text(const struct review *review)
 	print_summary(review);
 	if (!review->changes->count || (!review->cli->yes && offer_choices(review)))
 		return;
-	print_command(review, "To see the changes:", "show", " --diff");
-	print_command(review, "To take them back: ", "undo", "");
+	print_command(review, "To see the changes: ", "show", " --diff");
+	print_command(review, "To take them back:  ", "undo", "");
 }
 
 static void review_in_json(const struct review *review, int exit_code)
@@ -157,6 +152,8 @@ void review(struct cli *cli, const struct unturn_run *run, int exit_code)
 		return;
 	}
 	cli_clear_progress(cli);
+	review.view.directory =
+		is_elsewhere(review.changes->workspace) ? review.changes->workspace : NULL;
 	if (cli->json)
 		review_in_json(&review, exit_code);
 	else

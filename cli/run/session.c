@@ -102,6 +102,7 @@ static int run_and_review(struct cli *cli, struct sandbox *sandbox, const struct
 	cli->unturn = NULL;
 
 	child_run(&child);
+	cli->outcome_stands = true;
 	supervisor_stop(&sandbox->supervisor);
 	int status = end(cli, begun, &child, &ended);
 	/* A reader of our output that has gone must not change the exit code. */

@@ -2,6 +2,7 @@
 #include <limits.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "cli/capture.h"
 #include "cli/sandbox/landlock.h"
@@ -33,27 +34,49 @@ static bool is_left_out_on_purpose(const struct unturn_gap *gap)
 	return !gap->warning && strcmp(gap->reason, "special") != 0;
 }
 
+static bool has_repository(const char *workspace)
+{
+	char *path = path_from(workspace, ".git");
+	bool found = path && access(path, F_OK) == 0;
+	free(path);
+	return found;
+}
+
+/* One line of names, which has a title only if it has a name. */
+struct unsaved {
+	const struct view *view;
+	const char *workspace; /* to name in the title; may be NULL */
+	size_t count;
+};
+
+static void name_unsaved(struct unsaved *line, const char *path, bool directory)
+{
+	if (!line->count)
+		view_print(line->view, STYLE_BOLD,
+		           "unturn: writable but not saved%s%s:", line->workspace ? " in " : "",
+		           line->workspace ? line->workspace : "");
+	if (line->count++ < GAPS_NAMED)
+		view_print(line->view, STYLE_PLAIN, "%s %s%s", line->count > 1 ? "," : "", path,
+		           directory ? "/" : "");
+}
+
 static void print_unsaved(const struct view *view, const struct unturn_capture *capture,
                           bool name_workspace)
 {
-	size_t count = 0;
+	const char *workspace = capture->checkpoint->workspace;
+	struct unsaved line = {view, name_workspace ? workspace : NULL, 0};
 	bool some_ignored = false;
+	if (has_repository(workspace))
+		name_unsaved(&line, ".git", false);
 	for (size_t i = 0; i < capture->gap_count; i++) {
 		const struct unturn_gap *gap = capture->gaps[i];
-		if (!is_left_out_on_purpose(gap))
-			continue;
 		some_ignored |= strcmp(gap->reason, "ignored") == 0;
-		if (!count)
-			view_print(view, STYLE_BOLD, "unturn: writable but not saved%s%s:",
-			           name_workspace ? " in " : "",
-			           name_workspace ? capture->checkpoint->workspace : "");
-		if (count++ < GAPS_NAMED)
-			view_print(view, STYLE_PLAIN, "%s %s%s", count > 1 ? "," : "", gap->path,
-			           gap->directory ? "/" : "");
+		if (is_left_out_on_purpose(gap))
+			name_unsaved(&line, gap->path, gap->directory);
 	}
-	if (count > GAPS_NAMED)
-		view_print(view, STYLE_PLAIN, " and %zu more", count - GAPS_NAMED);
-	if (count)
+	if (line.count > GAPS_NAMED)
+		view_print(view, STYLE_PLAIN, " and %zu more", line.count - GAPS_NAMED);
+	if (line.count)
 		view_print(view, STYLE_DIM, "%s\n",
 		           some_ignored ? " (--rollback-all saves ignored paths too)" : "");
 }

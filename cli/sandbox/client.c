@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "cli/sandbox/supervisor.h"
+#include "cli/terminal.h"
 
 /* The words and the variables, each with its NUL. Free it. */
 static char *pack(const struct cli *cli, size_t *size)
@@ -45,10 +46,9 @@ static bool send_request(const struct cli *cli, int connection, const char *addr
 static bool await_exit_code(int connection, int *exit_code)
 {
 	unsigned char code;
-	ssize_t size;
-	while ((size = read(connection, &code, 1)) < 0 && errno == EINTR)
-		if (cli_interrupted())
-			send(connection, "", 1, MSG_NOSIGNAL);
+	if (!terminal_await(connection))
+		send(connection, "", 1, MSG_NOSIGNAL);
+	ssize_t size = TEMP_FAILURE_RETRY(read(connection, &code, 1));
 	if (size == 1)
 		*exit_code = code;
 	return size == 1;

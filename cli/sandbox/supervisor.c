@@ -1,6 +1,7 @@
 #include "cli/sandbox/supervisor.h"
 
 #include <fcntl.h>
+#include <poll.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
@@ -51,6 +52,8 @@ static void cancel_on_activity(int connection)
 	fcntl(connection, F_SETOWN, getpid());
 	fcntl(connection, F_SETSIG, SIGINT);
 	fcntl(connection, F_SETFL, O_ASYNC);
+	if (poll(&(struct pollfd){.fd = connection, .events = POLLIN}, 1, 0) > 0)
+		raise(SIGINT);
 }
 
 /* On any failure the client sees the connection close without an exit code. */

@@ -150,3 +150,17 @@ def test_simultaneous_saves_each_get_a_number(p):
     saves = [subprocess.Popen(p.command("save", "-q", f"s{n}"), cwd=p.root, env=p.env) for n in range(5)]
     assert [save.wait() for save in saves] == [0] * 5
     assert [c["number"] for c in p.json("list")["checkpoints"]] == [5, 4, 3, 2, 1]
+
+
+def test_suggested_commands_work_from_where_the_user_is(p):
+    summary = p.text("-C", p.root, "run", "touch", "a", cwd=p.base)
+    report = p.sh("cd ..; " + summary.split("To take them back:")[1])
+    assert p.state() == {}
+    p.sh("cd ..; " + report.split("To take this back:")[1])
+    assert p.read("a") == ""
+
+
+def test_a_restore_that_was_done_does_not_exit_as_failed(p):
+    p.session("touch a")
+    p.sh("unturn undo >/dev/full")
+    assert p.state() == {}

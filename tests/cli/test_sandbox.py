@@ -77,11 +77,11 @@ def test_everyday_work_needs_no_further_flags(p):
 
 
 def test_the_start_says_what_is_protected_scratch_and_unsaved(p):
-    p.sh("mkdir node_modules ~/models; echo 1 >node_modules/m")
+    p.sh("git init -q; mkdir node_modules ~/models; echo 1 >node_modules/m")
     lines = confined(p, "touch ~/models/m", "--scratch", p.home / "models").stderr.decode().splitlines()
     assert lines[0] == f"unturn: protected: {p.root}"
     assert lines[1].startswith("unturn: scratch") and "~/models, /tmp" in lines[1]
-    assert "not saved: node_modules/ (--rollback-all" in lines[2]
+    assert "not saved: .git, node_modules/ (--rollback-all" in lines[2]
     assert b"node_modules" not in confined(p, "true", "--rollback-all").stderr
     assert b"set UNTURN_HOME" in confined(p, "true", "--scratch", p.base).stderr
 

@@ -161,3 +161,13 @@ def test_long_work_shows_progress_and_ctrl_c_cancels_it_cleanly(p):
         console.type("\x03")
         assert "cancelled" in console.finish(-signal.SIGINT)
     assert p.json("list")["checkpoints"] == []
+
+
+def test_ctrl_c_in_the_pager_is_the_pagers_own(changed):
+    changed.write("../pager", "trap '' INT; cat; read key </dev/tty; echo still paging")
+    with on_console(changed, "diff", 1, PAGER="sh ../pager") as console:
+        console.expect(r"\+new")
+        console.type("\x03")
+        console.expect(r"\^C")
+        console.type("q\n")
+        assert console.finish().endswith("still paging\n")
