@@ -40,6 +40,7 @@ int cli_open(struct cli *cli, const char *directory)
 	if (cli->unturn)
 		unturn_close(cli->unturn);
 	cli->unturn = NULL;
+	terminal_start_clock(cli);
 	return unturn_open(&cli->unturn, &options, &cli->error);
 }
 

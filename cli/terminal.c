@@ -128,6 +128,11 @@ static void draw_progress(const struct cli *cli, const char *activity, uint64_t 
 	fflush(cli->err.file);
 }
 
+void terminal_start_clock(struct cli *cli)
+{
+	cli->busy_since = milliseconds();
+}
+
 int terminal_progress(void *context, const char *activity, uint64_t done, uint64_t total)
 {
 	struct cli *cli = context;

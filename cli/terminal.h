@@ -12,6 +12,9 @@ void terminal_catch_signals(void);
 void terminal_absorb_signal(int number);
 /* Waits until `fd` can be read. False after Ctrl-C, however shortly before the wait it came. */
 bool terminal_await(int fd);
+/* Work begins: the progress line is due in half a second. Else the first report starts the clock.
+ */
+void terminal_start_clock(struct cli *cli);
 /* An unturn_progress_fn for a `struct cli *`. */
 int terminal_progress(void *context, const char *activity, uint64_t done, uint64_t total);
 

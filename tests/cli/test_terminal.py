@@ -152,9 +152,9 @@ def test_long_output_goes_through_the_pager_which_may_quit_or_be_missing(p, page
 
 
 def test_long_work_shows_progress_and_ctrl_c_cancels_it_cleanly(p):
-    for n in range(200):
+    for n in range(2000):
         with open(p.root / f"sparse{n}", "wb") as file:
-            file.truncate(400 << 20)
+            file.truncate(10 << 20)
     p.configure(max_total_size_mb=0)
     with on_console(p, "save") as console:
         console.expect("\r\x1b\\[Kunturn: ")
