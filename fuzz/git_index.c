@@ -7,7 +7,8 @@ static void decode(struct span input, size_t hash_size)
 {
 	struct arena arena = {0};
 	/* Without spare room, so that reading past the end is caught. */
-	struct index_file file = {.bytes = {calloc(input.size + 1, 1), input.size, input.size + 1}};
+	struct index_file file = {
+		.bytes = {calloc(input.size + 1, 1), input.size, .capacity = input.size + 1}};
 	require(file.bytes.data);
 	memcpy(file.bytes.data, input.data, input.size);
 	int rc = index_file_decode(&file, &arena, hash_size);

@@ -1,4 +1,7 @@
 /* Runs a target without libFuzzer: on its seeds, and on the same mutations of them every time. */
+#include <signal.h>
+#include <unistd.h>
+
 #include "fuzz/fuzz.h"
 
 enum {
@@ -8,6 +11,16 @@ enum {
 
 static unsigned short random_state[3] = {1, 2, 3};
 static size_t runs;
+static struct span running;
+
+static void show_input(int number)
+{
+	static const char heading[] = "The input was:\n";
+	(void)number;
+	if (write(STDERR_FILENO, heading, sizeof heading - 1) < 0 ||
+	    write(STDERR_FILENO, running.data, running.size) < 0)
+		_exit(EXIT_FAILURE);
+}
 
 static size_t below(size_t bound)
 {
@@ -37,6 +50,7 @@ static void run(struct span input)
 	uint8_t *exact = malloc(input.size ? input.size : 1);
 	require(exact);
 	memcpy(exact, input.data, input.size);
+	running = input;
 	fuzz_one((struct span){exact, input.size});
 	free(exact);
 	runs++;
@@ -57,6 +71,7 @@ void fuzz_seed(struct span input)
 
 int main(void)
 {
+	signal(SIGABRT, show_input);
 	fuzz_seeds();
 	printf("%zu inputs passed\n", runs);
 	return runs ? EXIT_SUCCESS : EXIT_FAILURE;

@@ -1,0 +1,36 @@
+/* An agent's JSON settings. Adding a hook and removing it must leave a document that parses. */
+#include "agents/jsonc.h"
+#include "fuzz/fuzz.h"
+
+static void add_and_remove(struct pool *pool, const struct jsonc *root)
+{
+	size_t line;
+	const char *added =
+		jsonc_append(pool, root, (const char *[]){"hooks", "Stop", NULL}, "\"ours\"");
+	if (!added)
+		return;
+	root = jsonc_parse(pool, added, &line);
+	const struct jsonc *hooks = jsonc_member(jsonc_member(root, "hooks"), "Stop");
+	require(hooks && hooks->last && strcmp(hooks->last->string, "ours") == 0);
+	const char *removed = jsonc_remove(pool, hooks->last);
+	require(!removed[0] || jsonc_parse(pool, removed, &line));
+}
+
+void fuzz_one(struct span input)
+{
+	struct pool pool = {0};
+	size_t line;
+	char *text = fuzz_text(&input);
+	const struct jsonc *root = jsonc_parse(&pool, text, &line);
+	if (root)
+		add_and_remove(&pool, root);
+	pool_release(&pool);
+	free(text);
+}
+
+void fuzz_seeds(void)
+{
+	fuzz_seed_literal(
+		"{\n  // note\n  \"a\": [1, true, \"\\u00e9\",], /* more */\n  \"hooks\": {}\n}\n");
+	fuzz_seed_literal("{\"hooks\":{\"Stop\":[{\"x\":null} // theirs\r\n]}}");
+}

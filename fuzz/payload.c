@@ -1,0 +1,43 @@
+/* What an agent sends to a hook, the patches of its editing tools included. */
+#include "agents/hook/payload.h"
+#include "fuzz/fuzz.h"
+
+static void read_as(const struct agent *agent, struct json_object *payload)
+{
+	struct hook_host host = {.directory = "/project", .confined = true};
+	struct call call = {.agent = agent, .host = &host, .payload = payload};
+	if (payload_read(&call)) {
+		require(call.directory && (call.raised || call.command));
+		for (size_t i = 0; i < call.event.path_count; i++)
+			require(call.event.paths[i][0]);
+	}
+	pool_release(&call.pool);
+}
+
+void fuzz_one(struct span input)
+{
+	struct pool pool = {0};
+	char *text = fuzz_text(&input);
+	struct json_object *payload = value_parse(&pool, text, strlen(text));
+	/* Keeps the adapter from reading this machine's settings. */
+	require(!setenv("HERMES_HOME", "/nonexistent", 1));
+	for (const struct agent *const *agent = all_agents; payload && *agent; agent++)
+		read_as(*agent, payload);
+	pool_release(&pool);
+	free(text);
+}
+
+void fuzz_seeds(void)
+{
+	fuzz_seed_literal(
+		"{\"hook_event_name\":\"PreToolUse\",\"session_id\":\"s\",\"cwd\":\"/a\","
+		"\"tool_name\":\"apply_patch\",\"tool_input\":{\"command\":\"*** Begin Patch\\n"
+		"*** Update File: a \\r\\n*** Move to: ~/b\\n@@\\n+x\\n*** Delete File: c\"}}");
+	fuzz_seed_literal(
+		"{\"hook_event_name\":\"UserPromptSubmit\",\"session_id\":\"s\","
+		"\"prompt\":\"/rollback 3\",\"prompt_id\":\"p\",\"transcript_path\":\"/t\"}");
+	fuzz_seed_literal("{\"event\":{\"type\":\"tool_call\",\"toolName\":\"write\","
+	                  "\"input\":{\"path\":\"@a\\u0000\"}},\"ctx\":{\"sessionId\":\"s\"}}");
+	fuzz_seed_literal("{\"hook\":\"chat.message\",\"output\":{\"parts\":[{\"text\":\"hi\"}]},"
+	                  "\"chat\":{\"line\":\"\"}}");
+}

@@ -1,0 +1,48 @@
+/* An anchor, then an agent's transcript, which each agent's cutter tries to branch. */
+#include "agents/agent.h"
+#include "agents/branch/branch.h"
+#include "fuzz/fuzz.h"
+
+static void cut(const struct agent *agent, const struct branch_source *source)
+{
+	struct unturn_error err = {0};
+	struct pool pool = {0};
+	struct branch branch = {0};
+	if (agent->branch(&pool, source, &branch, &err))
+		require(err.message[0]);
+	else if (branch.path) /* whatever the transcript says, the branch is a new file in one place
+	                       */
+		require(branch.text && strcmp(branch.path, source->path) != 0 &&
+		        !strstr(branch.path, "/../"));
+	pool_release(&pool);
+}
+
+void fuzz_one(struct span input)
+{
+	char *anchor = fuzz_text(&input), *text = fuzz_text(&input);
+	size_t size = strlen(text);
+	struct branch_source source = {"/sessions/old.jsonl", text,
+	                               size - (input.size < size ? input.size : size),
+	                               anchor[0] ? anchor : NULL, input.size % 2};
+	for (const struct agent *const *agent = all_agents; *agent; agent++)
+		if ((*agent)->branch)
+			cut(*agent, &source);
+	free(anchor);
+	free(text);
+}
+
+void fuzz_seeds(void)
+{
+	fuzz_seed_literal(
+		"q\0{\"type\":\"user\",\"uuid\":\"a\",\"promptId\":\"p\",\"parentUuid\":null}\n"
+		"{\"type\":\"user\",\"uuid\":\"b\",\"promptId\":\"q\",\"parentUuid\":\"a\"}\n");
+	fuzz_seed_literal("after:t1\0{\"type\":\"session_meta\",\"payload\":{\"id\":\"s\"}}\n"
+	                  "{\"payload\":{\"type\":\"task_started\",\"turn_id\":\"t1\"}}\n"
+	                  "{\"payload\":{\"type\":\"task_started\",\"turn_id\":\"t2\"}}\n");
+	fuzz_seed_literal(
+		"\0{\"sessionId\":\"s\"}\n{\"type\":\"gemini\",\"sessionId\":\"s\"}\n\0x");
+	fuzz_seed_literal(
+		"a\0{\"type\":\"session\",\"id\":\"s\"}\n{\"id\":\"a\"}\n{\"id\":\"b\"}\n");
+	fuzz_seed_literal("\0{\"info\":{\"id\":\"ses_0123456789ababcdefghijklmn\"}}\n"
+	                  "{\"id\":\"msg_0123456789ababcdefghijklmn\",\"parts\":[\"prt_1\"]}\n");
+}
