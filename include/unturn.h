@@ -756,6 +756,37 @@ UNTURN_API int unturn_watch_reconcile(struct unturn *unturn, struct unturn_error
 
 /* ---- Export ---- */
 
+struct unturn_export {
+	const struct unturn_checkpoint *checkpoint; /* without its counts */
+	const char *directory;                      /* absolute; NULL for git */
+	uint64_t files; /* and symlinks, in the folder or the last commit */
+	uint64_t commits;
+	uint64_t ignored; /* files that the last commit lacks since git ignores them */
+	const struct unturn_gap *const *gaps; /* the checkpoint's, which no export can have */
+	size_t gap_count;
+};
+
+/* Writes what a checkpoint holds of its workspace into a new or empty directory, all or nothing. */
+UNTURN_API int unturn_export_directory(struct unturn *unturn, const char *ref,
+                                       const char *directory, const struct unturn_export **out,
+                                       struct unturn_error *err);
+
+#define UNTURN_EXPORT_BRANCH "unturn"
+
+struct unturn_export_git_options {
+	size_t size;
+	const char *branch; /* default: UNTURN_EXPORT_BRANCH */
+};
+
+/*
+ * Writes the history up to `ref` for `git fast-import`: a commit for each turn, hand edit and
+ * restore, without the files that git ignores. After a failure git refuses what was written.
+ */
+UNTURN_API int unturn_export_git(struct unturn *unturn, const char *ref,
+                                 const struct unturn_export_git_options *options,
+                                 unturn_write_fn write, void *context,
+                                 const struct unturn_export **out, struct unturn_error *err);
+
 #ifdef __cplusplus
 }
 #endif

@@ -254,6 +254,14 @@ int rules_enter(struct rules *rules, struct arena *arena, int fd, const char *pa
 	return rc;
 }
 
+bool rules_add_patterns(struct rules *rules, struct arena *arena, const char *path,
+                        struct span text)
+{
+	bool fold_case = rules->repository->config.ignore_case;
+	return push_layer(&rules->gits, arena, ignore_parse(arena, text, fold_case),
+	                  start_below(path));
+}
+
 void rules_leave(struct rules *rules)
 {
 	if (rules->owns_repository)

@@ -64,6 +64,9 @@ struct rules rules_below(const struct rules *rules, enum ruling ruling);
 /* Adds those of the directory `fd`, whose absolute path is `path`. `arena` must outlive them. */
 int rules_enter(struct rules *rules, struct arena *arena, int fd, const char *path,
                 struct rule_files files, struct unturn_error *err);
+/* Adds the text of a .gitignore that is not on the disk. False when out of memory. */
+bool rules_add_patterns(struct rules *rules, struct arena *arena, const char *path,
+                        struct span text);
 void rules_leave(struct rules *rules);
 
 /* `path` is absolute, and directly in the rules' directory. Threads may ask at once. */

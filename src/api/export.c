@@ -1,0 +1,99 @@
+/* The public calls that take a checkpoint, or the history up to it, out of the store. */
+#include "api/convert.h"
+#include "api/export_dir.h"
+#include "api/export_git.h"
+#include "api/locate.h"
+#include "api/result.h"
+#include "os/resolve.h"
+
+static int describe_gaps(const struct history *history, const struct ref *ref,
+                         struct unturn_export *result, struct unturn_error *err)
+{
+	struct snapshot inside = {ref->checkpoint.snapshot.inside, ENTRY_UNCOVERED};
+	gap_list gaps = {0};
+	int rc = convert_gaps(history, result_arena(result), &inside, false, &gaps, err);
+	result->gaps = convert_list(result_arena(result), &gaps);
+	result->gap_count = gaps.count;
+	vec_release(&gaps);
+	return rc || result->gaps ? rc : fail_memory(err);
+}
+
+static int find_checkpoint(struct unturn *unturn, const char *text, struct ref *ref,
+                           struct unturn_export *result, struct unturn_error *err)
+{
+	struct arena *arena = result_arena(result);
+	struct unturn_checkpoint *checkpoint = NULL;
+	struct session caller;
+	int rc = locate_caller(unturn, arena, "export", &caller, err);
+	if (!rc)
+		rc = locate_ref(unturn, arena, text, ref, err);
+	if (!rc)
+		rc = convert_checkpoint(&unturn->history, arena, ref, &checkpoint, err);
+	result->checkpoint = checkpoint;
+	return rc ? rc : describe_gaps(&unturn->history, ref, result, err);
+}
+
+static int choose_directory(struct unturn *unturn, const char *directory,
+                            struct unturn_export *result, struct unturn_error *err)
+{
+	if (unturn->confined)
+		return fail(
+			err, UNTURN_REFUSED,
+			"a confined session cannot export a folder; run this outside `unturn run`");
+	if (!directory || !directory[0])
+		return fail(err, UNTURN_INVALID, "no folder was named to export to");
+	result->directory = os_resolve(result_arena(result), unturn->directory, directory);
+	return result->directory ? 0 : fail_memory(err);
+}
+
+int unturn_export_directory(struct unturn *unturn, const char *text, const char *directory,
+                            const struct unturn_export **out, struct unturn_error *err)
+{
+	struct unturn_export *result = result_new(sizeof *result);
+	struct ref ref;
+	int rc = api_enter(unturn, err);
+	if (!rc)
+		rc = result ? choose_directory(unturn, directory, result, err) : fail_memory(err);
+	if (!rc)
+		rc = find_checkpoint(unturn, text, &ref, result, err);
+	if (!rc)
+		rc = export_dir(&unturn->history, &ref, result, err);
+	*out = result_finish(result, rc);
+	return rc;
+}
+
+static int write_history(struct unturn *unturn, const char *text, struct stream *stream,
+                         struct unturn_export *result, struct unturn_error *err)
+{
+	struct store *store = unturn->history.store;
+	struct ref ref;
+	if (!stream_branch_is_valid(stream->branch))
+		return fail(err, UNTURN_INVALID,
+		            "'%s' is no plain branch name; use letters, digits and - _ . /",
+		            stream->branch);
+	int rc = store_pin(store, err);
+	if (rc)
+		return rc;
+	stream->reader = store_reader(store);
+	rc = find_checkpoint(unturn, text, &ref, result, err);
+	if (!rc)
+		rc = export_git(&unturn->history, &ref, stream, result, err);
+	store_unpin(store);
+	return rc;
+}
+
+int unturn_export_git(struct unturn *unturn, const char *text,
+                      const struct unturn_export_git_options *given, unturn_write_fn write,
+                      void *context, const struct unturn_export **out, struct unturn_error *err)
+{
+	struct unturn_export *result = result_new(sizeof *result);
+	struct unturn_export_git_options options = {0};
+	int rc = api_begin(unturn, &options, sizeof options, given, result, err);
+	struct stream stream = {options.branch ? options.branch : UNTURN_EXPORT_BRANCH, write,
+	                        .context = context};
+	if (!rc)
+		rc = write_history(unturn, text, &stream, result, err);
+	buf_release(&stream.unwritten);
+	*out = result_finish(result, rc);
+	return rc;
+}
