@@ -1,6 +1,7 @@
 #include "ui/routes.h"
 
 #include "present/objects.h"
+#include "present/store.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -22,30 +23,13 @@ static int route_workspace(struct request *request)
 	return UNTURN_OK;
 }
 
-static json_object *describe_usage(const struct unturn_usage *usage)
-{
-	json_object *answer = json_answer(), *rows = json_object_new_array();
-	for (size_t i = 0; i < usage->workspace_count; i++) {
-		json_object *row = json_object_new_object();
-		json_put_path(&row, "path", usage->workspaces[i]->path);
-		json_put_number(&row, "checkpoints", (int64_t)usage->workspaces[i]->checkpoints);
-		json_put_number(&row, "bytes", (int64_t)usage->workspaces[i]->bytes);
-		json_put_text(&row, "state", usage->workspaces[i]->orphan ? "orphan" : "live");
-		json_append(&rows, row);
-	}
-	json_put_number(&answer, "bytes", (int64_t)usage->bytes);
-	json_put_number(&answer, "limit_bytes", (int64_t)usage->limit_bytes);
-	json_put(&answer, "workspaces", rows);
-	return answer;
-}
-
 static int route_usage(struct request *request)
 {
 	const struct unturn_usage *usage;
 	int rc = unturn_store_usage(request->unturn, &usage, &request->err);
 	if (rc)
 		return rc;
-	request->answer = describe_usage(usage);
+	request->answer = json_of_usage_answer(usage);
 	unturn_free(usage);
 	return UNTURN_OK;
 }

@@ -116,6 +116,22 @@ describe("the timeline in a browser", () => {
     assert.equal(project.read("a.txt"), numbered());
   });
 
+  scenario("after a switch of branch, a plan is refused until it is forced", async (project, open) => {
+    project.write({ ".git/HEAD": "ref: refs/heads/main\n", "a.txt": "old\n" });
+    for (const name of ["main", "other"])
+      project.write({ [`.git/refs/heads/${name}`]: `${"a".repeat(40)}\n` });
+    fs.mkdirSync(`${project.root}/.git/objects`);
+    project.turn("Edit", { "a.txt": "new\n" });
+    project.write({ ".git/HEAD": "ref: refs/heads/other\n" });
+    await open();
+    await button("Restore to before this turn").click();
+    await dialog().getByRole("alert").getByText("branch").waitFor();
+    assert.equal(await button("Restore", dialog()).isDisabled(), true);
+    await dialog().getByLabel("Go ahead anyway").check();
+    await agree("Restore");
+    assert.equal(project.read("a.txt"), "old\n");
+  });
+
   scenario("a plan that went stale is shown again, not applied", async (project, open) => {
     project.write({ "a.txt": numbered() });
     project.turn("Edit", { "a.txt": numbered({ 3: "agent" }) });

@@ -1,7 +1,7 @@
 // The dialogs behind the buttons of the top bar.
 
 import { encodePath, getUsage, save } from "./api.js";
-import { el, fill } from "./dom.js";
+import { byId, el, fill } from "./dom.js";
 import { baseName, plural, size, visibleName } from "./format.js";
 import { gapReport } from "./gaps.js";
 import { linkTo } from "./place.js";
@@ -88,8 +88,15 @@ export function showSave() {
 }
 
 /** @param {Usage} usage */
-export function usageText({ bytes, limit_bytes }) {
+function usageText({ bytes, limit_bytes }) {
   return `${size(bytes)} of ${size(limit_bytes)} used`;
+}
+
+/** This walks the whole store, so it is done only at the start and on request. */
+export async function measureUsage() {
+  const usage = await getUsage();
+  byId("usage-text").textContent = usageText(usage);
+  return usage;
 }
 
 /** @param {Usage} usage */
@@ -127,7 +134,7 @@ export async function showWorkspaces(current) {
     return el("li", {}, link);
   }
   try {
-    const usage = await getUsage();
+    const usage = await measureUsage();
     fill(body, el("ul", "workspaces", ...usage.workspaces.map(row)), gauge(usage));
     body.querySelector("a")?.focus();
   } catch (error) {

@@ -189,7 +189,7 @@ function describe({ type, old_mode, new_mode }, { before, after, binary, hunks }
   if (before && after && before.type !== after.type) {
     sentences.push(`It was a ${before.type} and became a ${after.type}.`);
   } else if (type !== "file") {
-    sentences.push(type === "symlink" ? "A symbolic link to:" : "A folder.");
+    sentences.push(type === "symlink" ? "A symbolic link, shown by its target." : "A folder.");
   } else if (binary && !before?.image && !after?.image) {
     sentences.push(`Not shown as text: ${sizes.join(" → ")}.`);
   } else if (!binary && hunks.length === 0) {

@@ -1,8 +1,8 @@
 // Ties the panes to the address, and keeps them up to date.
 
-import { ApiError, encodePath, getChanges, getUsage, getWorkspace, notices, useWorkspace } from "./api.js";
+import { ApiError, encodePath, getChanges, getWorkspace, notices, useWorkspace } from "./api.js";
 import { Detail } from "./detail.js";
-import { showHelp, showSave, showWorkspaces, usageText } from "./dialogs.js";
+import { measureUsage, showHelp, showSave, showWorkspaces } from "./dialogs.js";
 import { byId, debounced, fill } from "./dom.js";
 import { baseName, visible, visibleName } from "./format.js";
 import { icon } from "./icons.js";
@@ -26,6 +26,7 @@ let path = "";
 /** The revision, or else the error, that is on display. */
 let shown = "";
 let queue = Promise.resolve();
+const heard = new Set();
 
 /** @param {Point} point */
 function showPoint(point) {
@@ -52,12 +53,10 @@ function followAddress() {
   if (!timeline.isEmpty) return showPoint(place.point ?? detail?.point ?? timeline.suggestion);
 }
 
-/** These take a scan and a walk of the store, so they are not fetched with every revision. */
-async function showExtras() {
-  const [status, usage] = await Promise.allSettled([getChanges({ view: "status" }), getUsage()]);
-  if (status.status === "fulfilled")
-    timeline.warnOfGaps(status.value.gaps.filter((gap) => gap.warning).length);
-  if (usage.status === "fulfilled") byId("usage-text").textContent = usageText(usage.value);
+/** This takes a scan, so it is not done for every revision. */
+async function checkProtection() {
+  const status = await getChanges({ view: "status" }).catch(() => null);
+  if (status) timeline.warnOfGaps(status.gaps.filter((gap) => gap.warning).length);
 }
 
 /** @param {Workspace} found */
@@ -74,7 +73,9 @@ async function showWorkspace(found) {
   if (detail) return;
   document.body.classList.remove("empty");
   await followAddress();
-  showExtras();
+  checkProtection();
+  // If this fails, the dialog behind the figure says why.
+  measureUsage().catch(() => null);
 }
 
 async function lookForNews() {
@@ -114,7 +115,7 @@ async function poll() {
 function lookAtFilesAgain() {
   if (!detail) return;
   detail.refresh();
-  showExtras();
+  checkProtection();
 }
 
 function switchTheme() {
@@ -143,8 +144,11 @@ useWorkspace(workspace);
 connectControls();
 addEventListener("hashchange", followAddress);
 addEventListener("focus", lookAtFilesAgain);
-document.addEventListener("historychange", () => catchUp().then(showExtras));
+document.addEventListener("historychange", () => catchUp().then(checkProtection));
 notices.addEventListener("notice", (event) => {
-  toast(visible(/** @type {CustomEvent<string>} */ (event).detail), { warning: true });
+  const message = visible(/** @type {CustomEvent<string>} */ (event).detail);
+  // Some come with every request, until their cause is mended.
+  if (!heard.has(message)) toast(message, { warning: true, notice: true });
+  heard.add(message);
 });
 poll();

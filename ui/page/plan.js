@@ -79,9 +79,10 @@ function announce({ source, done }, report) {
 }
 
 class PlanDialog {
-  #content = el("div", "stack", el("p", "muted", "Working out what would change…"));
+  #caveats = el("div", "stack", el("p", "muted", "Working out what would change…"));
   #options = el("div", "stack");
-  #body = el("div", "stack", this.#content, this.#options);
+  #changes = el("div", "stack");
+  #body = el("div", "stack", this.#caveats, this.#options, this.#changes);
   #confirm = el("button", { class: "primary", disabled: true, click: () => this.#apply() });
   /** The id of the plan on display. */
   #plan = "";
@@ -119,9 +120,9 @@ class PlanDialog {
     const files = new FileList(this.source, { words: WORDS, unfoldUpTo: 1 });
     const count = report.changes.length;
     files.update(report.changes);
+    fill(this.#caveats, ...caveats(report));
     fill(
-      this.#content,
-      ...caveats(report),
+      this.#changes,
       el("h3", {}, count ? `${plural(count, "path")} will change` : "No file would change."),
       count > 0 && files.element,
     );
@@ -131,9 +132,13 @@ class PlanDialog {
     this.#confirm.disabled = count === 0;
   }
 
-  /** @param {unknown} error */
-  #showFailure(error) {
-    fill(this.#content, failure("This cannot be done as it stands", error));
+  /**
+   * @param {string} title
+   * @param {unknown} error
+   */
+  #showFailure(title, error) {
+    fill(this.#caveats, failure(title, error));
+    fill(this.#changes);
     if (error instanceof ApiError && error.code === "refused" && error.message.includes("--force")) {
       this.#offer("force");
     }
@@ -146,7 +151,7 @@ class PlanDialog {
     const [outcome] = await Promise.allSettled([getPlan(this.source)]);
     if (asked !== this.#asked) return;
     if (outcome.status === "fulfilled") this.#show(outcome.value);
-    else this.#showFailure(outcome.reason);
+    else this.#showFailure("This cannot be done as it stands", outcome.reason);
     this.#body.ariaBusy = "false";
     if (asked === 1) this.#confirm.focus();
   }
@@ -173,10 +178,10 @@ class PlanDialog {
       const advice = el("p", {}, "Nothing was done. Here is the plan as it is now.");
       const warning = callout("warning", "Files changed since you saw the plan", advice);
       warning.setAttribute("role", "alert");
-      this.#content.prepend(warning);
+      this.#caveats.prepend(warning);
       warning.scrollIntoView({ block: "nearest" });
     } else {
-      fill(this.#content, failure("That did not finish", outcome.reason));
+      this.#showFailure("That did not finish", outcome.reason);
     }
   }
 }

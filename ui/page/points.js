@@ -112,11 +112,13 @@ function sessionName({ agent }) {
 function restoreTitle({ label }) {
   const [, verb, ref] = /^before (\w+) ?(.*)/.exec(label ?? "") ?? [];
   const titles = {
-    undo: `Undid changes from ${ref}`,
-    restore: `Restored to ${ref}`,
+    undo: `Undid changes from #${ref}`,
+    restore: `Restored to #${ref}`,
     redo: "Took an undo or restore back",
   };
-  return visible(Object.entries(titles).find(([name]) => name === verb)?.[1] ?? label ?? "Restored files");
+  return visible(
+    Object.entries(titles).find(([name]) => name === verb)?.[1] ?? label ?? "An undo, restore or redo",
+  );
 }
 
 /** @type {Record<Point["kind"], Kind>} */
@@ -180,7 +182,7 @@ export const KINDS = {
     source: (ref) => ({ view: "show", ref: `${ref}.1` }),
     name: ({ number }) => `Checkpoint ${number}`,
     title: restoreTitle,
-    explanation: "The files were saved first. Below is what was then changed.",
+    explanation: "The files were saved in this checkpoint first. Below is what was then changed.",
     unchanged: "No file was changed.",
     offers: (ref, checkpoint) => [
       restoreOffer("Restore to before this", `checkpoint ${ref}`, { ...checkpoint, ref }),

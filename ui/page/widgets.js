@@ -101,11 +101,12 @@ export function closer(label, close) {
 }
 
 /**
- * Says how something ended. A warning stays until it is dismissed; good news makes way.
+ * Says how something ended, in place of the last such message. Only good news goes by itself.
  * @param {string} message
- * @param {{warning?: boolean, action?: {label: string, run: () => unknown}}} options
+ * @param {{warning?: boolean, notice?: boolean, action?: {label: string, run: () => unknown}}} options
+ *   a notice is the library's: it replaces no message, and none replaces it
  */
-export function toast(message, { warning = false, action } = {}) {
+export function toast(message, { warning = false, notice = false, action } = {}) {
   const dismiss = () => box.remove();
   const act = () => {
     dismiss();
@@ -120,7 +121,8 @@ export function toast(message, { warning = false, action } = {}) {
     action && el("button", { class: "small", click: act }, action.label),
     el("button", { class: "quiet square", "aria-label": "Dismiss", click: dismiss }, icon("close")),
   );
-  byId("toasts").querySelector(".toast:not(.warning)")?.remove();
+  box.classList.toggle("notice", notice);
+  if (!notice) byId("toasts").querySelector(".toast:not(.notice)")?.remove();
   byId("toasts").append(box);
   if (!warning) setTimeout(dismiss, TOAST_MILLISECONDS);
 }
