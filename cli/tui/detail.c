@@ -47,6 +47,11 @@ static void describe(const struct view *view, const struct point *point)
 	           checkpoint->ref);
 	view_print(view, STYLE_DIM, " · %s%s%s\n", present_time(checkpoint->time).text,
 	           checkpoint->branch ? " · " : "", checkpoint->branch ? checkpoint->branch : "");
+	if (!checkpoint->starts_turn)
+		view_print(view, STYLE_DIM, "%s\n",
+		           checkpoint->kind == UNTURN_KIND_SESSION_START
+		                   ? "Below: all that the session changed"
+		                   : "Below: what changed up to here");
 	if (checkpoint->label)
 		present_lines(view->file, checkpoint->label,
 		              strnlen(checkpoint->label, MAX_PROMPT));
@@ -66,10 +71,7 @@ static void load_changes(struct detail *detail, struct tui *tui, const struct po
 	if (status)
 		view_print(&detail->diff.view, STYLE_RED, "%s\n", tui->error.message);
 	else
-		view_print(&detail->diff.view, STYLE_DIM, "%s\n",
-		           point->checkpoint && point->checkpoint->starts_turn
-		                   ? "This turn changed no files."
-		                   : "No file differs from the checkpoint before.");
+		view_print(&detail->diff.view, STYLE_DIM, "No file changed.\n");
 	page_end(&detail->diff);
 }
 

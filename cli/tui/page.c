@@ -7,7 +7,7 @@
 
 enum {
 	TAB_STOP = 4,
-	CODE_INDENT = 1, /* of a wrapped row, which leaves the column of '+' and '-' free */
+	CODE_INDENT = 2, /* of a wrapped row, which has a mark in the column of '+' and '-' */
 };
 
 struct page_row {
@@ -75,7 +75,7 @@ static struct page_row next_row(const struct page *page, struct page_row row)
 		if (column > page->area.columns && !first)
 			return after_space.start ? after_space : at;
 		at.start += character.size;
-		if (character.code == ' ' && !page->is_code && column > page->area.columns / 2)
+		if (character.code == ' ' && column > page->area.columns / 2)
 			after_space = at;
 	}
 	return (struct page_row){at.start + (*at.start == '\n'), at.style, 0};
@@ -93,10 +93,14 @@ static size_t wrap(const struct page *page, struct page_row *rows)
 	}
 }
 
-static void draw_row(struct pen pen, struct page_row at, const char *end)
+static void draw_row(const struct page *page, struct pen pen, size_t index)
 {
+	struct page_row at = page->rows[index];
+	const char *end = page->rows[index + 1].start;
 	int left = pen.column;
-	pen.column += at.indent;
+	if (page->is_code && at.indent)
+		pen_print(&pen, STYLE_DIM, "…");
+	pen.column = left + at.indent;
 	for (read_styles(&at); at.start < end && *at.start != '\n'; read_styles(&at)) {
 		struct character character = next_character(&at);
 		if (character.code == '\t')
@@ -119,8 +123,7 @@ void page_draw(struct page *page, struct area area)
 	}
 	page_scroll(page, PRESS_NOTHING);
 	for (size_t i = page->top; i < page->row_count && (int)(i - page->top) < area.rows; i++)
-		draw_row(pen_at(area, (int)(i - page->top)), page->rows[i],
-		         page->rows[i + 1].start);
+		draw_row(page, pen_at(area, (int)(i - page->top)), i);
 }
 
 void page_scroll(struct page *page, int key)

@@ -14,7 +14,7 @@ struct page {
 	struct draft draft;
 	struct pool text_pool, row_pool;
 	const char *text;
-	bool is_code; /* it wraps anywhere, not only between words */
+	bool is_code; /* wrapped rows are marked as such */
 	struct page_row *rows;
 	size_t row_count, top;
 	struct area area; /* where it was last drawn */

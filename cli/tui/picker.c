@@ -18,8 +18,10 @@ struct picker {
 };
 
 static const struct hint main_hints[] = {
-	{"u", "undo turn"}, {"r", "restore"}, {"f", "one file"}, {"R", "redo"},
-	{"/", "search"},    {"?", "help"},    {"q", "quit"},     {0},
+	{"u", "undo turn"}, {"r", "restore to here"},
+	{"f", "one file"},  {"R", "redo"},
+	{"/", "search"},    {"?", "help"},
+	{"q", "quit"},      {0},
 };
 static const struct hint search_hints[] = {{"enter", "keep"}, {"esc", "show all"}, {0}};
 static const struct hint empty_hints[] = {{"q", "quit"}, {0}};
@@ -27,6 +29,7 @@ static const struct hint empty_hints[] = {{"q", "quit"}, {0}};
 static const struct hint help[] = {
 	{"Going back", "A plan is shown first, and whatever is replaced is saved."},
 	{"  u", "Undo this turn alone. Later turns and your own edits stay."},
+	{"", "On a session's start, undo the whole session."},
 	{"  r", "Restore to here; for a turn, to just before it."},
 	{"  f", "Undo the selected file's change, or bring it back. Outside"},
 	{"", "a turn, restore that file to here."},
@@ -92,6 +95,7 @@ static void draw(struct picker *picker)
 		side.left = list.columns + 2;
 		side.columns = COLS - side.left - 1;
 		mvvline(list.top, list.columns, ACS_VLINE | A_DIM, list.rows);
+		mvaddch(list.top - 1, list.columns, ACS_TTEE | A_DIM);
 	}
 	if (split || !picker->in_files)
 		points_draw(points, list, !picker->in_files);
@@ -148,12 +152,17 @@ static void go_back(struct picker *picker, enum way_back way)
 	const struct point *point = points_selected(&picker->points);
 	if (!point)
 		return;
-	if (way == WAY_UNDO && !(point->checkpoint && point->checkpoint->starts_turn))
+	const struct unturn_checkpoint *checkpoint = point->checkpoint;
+	struct rewind_request request = request_for(picker, way);
+	if (way == WAY_UNDO && checkpoint && checkpoint->kind == UNTURN_KIND_SESSION_START &&
+	    checkpoint->session) {
+		request.options.ref = checkpoint->session;
+	} else if (way == WAY_UNDO && !(checkpoint && checkpoint->starts_turn)) {
 		tui_say(picker->tui, STYLE_YELLOW, "This is not a turn. Press r to %s.",
-		        point->checkpoint ? "restore to here" : "discard these changes");
-	else
-		propose(picker, request_for(picker, way),
-		        point->checkpoint && point->checkpoint->has_conversation);
+		        checkpoint ? "restore to here" : "discard these changes");
+		return;
+	}
+	propose(picker, request, checkpoint && checkpoint->has_conversation);
 }
 
 /* The library takes paths relative to the current directory, which may lie deeper. */

@@ -1,9 +1,16 @@
 #include "cli/tui/points_pane.h"
 
 #include <inttypes.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "present/units.h"
+
+/* A longer name is a UUID or the like, which its start tells apart. */
+enum {
+	MAX_SESSION_NAME = 24,
+	SHORT_SESSION_NAME = 8,
+};
 
 static const char *session_of(const struct point *point)
 {
@@ -44,7 +51,10 @@ static void draw_heading(struct pen pen, const struct point *point)
 	if (!session_of(point)[0])
 		return;
 	pen_print(&pen, STYLE_CYAN, " %s ", checkpoint->agent ? checkpoint->agent : "session");
-	pen_print(&pen, STYLE_DIM, "%s ", checkpoint->session);
+	pen_print(&pen, STYLE_DIM, "%.*s ",
+	          strlen(checkpoint->session) > MAX_SESSION_NAME ? SHORT_SESSION_NAME
+	                                                         : MAX_SESSION_NAME,
+	          checkpoint->session);
 }
 
 static void draw_label(struct pen pen, const struct point *point, int ref_columns)
@@ -121,6 +131,17 @@ void points_draw(struct points *points, struct area area, bool focused)
 	points->bottom = index;
 }
 
+static void draw_workspace(struct pen pen, const char *path)
+{
+	const char *home = getenv("HOME");
+	size_t size = home ? strlen(home) : 0;
+	bool at_home = size && strncmp(path, home, size) == 0 && path[size] == '/';
+	path += at_home ? size : 0;
+	struct pen place = pen_split(&pen, (int)strlen(path) + at_home);
+	pen_print(&place, STYLE_BOLD, "%s", at_home ? "~" : "");
+	pen_print_path(&place, STYLE_BOLD, path);
+}
+
 void points_draw_title(const struct points *points, struct pen pen)
 {
 	static const char *const names[] = {"Timeline", "Turns", "Sessions", "Manual", "All"};
@@ -130,6 +151,5 @@ void points_draw_title(const struct points *points, struct pen pen)
 		pen.column += 2;
 	}
 	pen.highlight = A_NORMAL;
-	struct pen place = pen_split(&pen, (int)strlen(points->workspace->path));
-	pen_print_path(&place, STYLE_BOLD, points->workspace->path);
+	draw_workspace(pen, points->workspace->path);
 }

@@ -94,7 +94,7 @@ bool screen_knows_unicode(void)
 
 struct area screen_body(void)
 {
-	return (struct area){1, 0, LINES > 4 ? LINES - 3 : 1, COLS};
+	return (struct area){2, 0, LINES > 5 ? LINES - 4 : 1, COLS};
 }
 
 static int special_key(wint_t code)

@@ -35,7 +35,7 @@ int screen_stop_signal(void);
 
 attr_t screen_style(enum style style);
 bool screen_knows_unicode(void);
-/* All but the title above and the two lines below. */
+/* All but the two lines above and the two below. */
 struct area screen_body(void);
 
 /* Shows what was drawn, and waits for a key for up to `milliseconds`. */

@@ -80,6 +80,7 @@ void tui_hints(const struct hint *hints)
 struct pen tui_frame(const struct tui *tui, const struct hint *hints)
 {
 	erase();
+	mvhline(1, 0, ACS_HLINE | A_DIM, COLS);
 	struct pen pen = tui_message_line();
 	if (tui->message[0])
 		pen_print(&pen, tui->message_style, "%s", tui->message);
@@ -103,14 +104,13 @@ static void draw_page(const struct tui *tui, const char *title, struct page *pag
 {
 	struct pen pen = tui_frame(tui, hints);
 	struct area body = screen_body();
-	page_draw(page, (struct area){body.top + 1, 1, body.rows - 1, body.columns - 2});
+	page_draw(page, (struct area){body.top, 1, body.rows, body.columns - 2});
 	if (page_has_more(page)) {
 		static const char more[] = " space: more";
 		struct pen corner = pen_split(&pen, sizeof more - 1);
 		pen_print(&corner, STYLE_YELLOW, more);
 	}
 	pen_print(&pen, STYLE_BOLD, "%s", title);
-	mvhline(body.top, 0, ACS_HLINE | A_DIM, COLS);
 }
 
 int tui_show(struct tui *tui, const char *title, struct page *page, const struct hint *hints,

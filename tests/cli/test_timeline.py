@@ -120,6 +120,17 @@ def test_a_conflict_is_shown_and_can_be_overruled(p, tmux, turns):
     assert (p.read("a.txt"), p.read("b.txt")) == (numbered(), "keep me\n")
 
 
+def test_a_whole_session_can_be_undone(p, tmux):
+    p.run("event", "session-start", "--session", "chat")
+    for name in "ab":
+        with p.turn() as turn:
+            turn.write(name, "new")
+    start(tmux)
+    tmux.press("3", "u")
+    accept(tmux, "Would undo session chat")
+    assert p.state() == {}
+
+
 def test_a_plan_that_went_stale_is_shown_again(p, tmux, turns):
     start(tmux)
     tmux.press("u")
