@@ -490,7 +490,7 @@ struct unturn_report {
 	const struct unturn_remarks *conflicts;
 	/* Could not be brought back, or not be saved first: a gap's reason, or "repository". */
 	const struct unturn_remarks *unprotected;
-	/* Never saved, so not removed, and keeping their directory in place: likewise. */
+	/* New since, but never saved and so not removed, nor their directory: likewise. */
 	const struct unturn_remarks *left;
 	const char *const *notes; /* whole sentences for the user */
 	size_t note_count;

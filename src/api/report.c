@@ -25,9 +25,9 @@ struct wording {
 
 static const struct wording clashes[] = {
 	[CLASH_MARKERS] = {"markers", "both changed the same lines; conflict markers show where"},
-	[CLASH_OVERLAP] = {"overlap", "it was also changed by someone else, in the same place"},
+	[CLASH_OVERLAP] = {"overlap", "a change that should stay is in the same place"},
 	[CLASH_BINARY] = {"binary",
-                          "it was also changed by someone else, and cannot be merged by line"},
+                          "it has a change that should stay, and cannot be merged by line"},
 	[CLASH_EDITED] = {"edited", "it would be deleted, but was edited since"},
 	[CLASH_DELETED] = {"deleted", "it was deleted or renamed since"},
 	[CLASH_UNCERTAIN] = {"uncertain", "the agent may not be the one who changed it"},

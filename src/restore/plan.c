@@ -176,6 +176,25 @@ static int judge(struct plan *plan, struct verdict *verdict, struct unturn_error
 	return 0;
 }
 
+/* What has appeared since and could not be saved stays, and the user would not expect that. */
+static int note_unsaved(void *context, const char *path, const struct entry *entry,
+                        struct unturn_error *err)
+{
+	struct plan *plan = context;
+	struct verdict *verdict;
+	if (entry->type == ENTRY_DIR)
+		return entry->warnings ? 0 : FOREST_SKIP;
+	if (!entry_warns(entry) || !request_covers(plan->request, &plan->step->workspace, path))
+		return 0;
+	const char *copy = arena_text(plan->step->arena, path);
+	int rc = copy ? plan_verdict(plan, copy, &verdict, err) : fail_memory(err);
+	if (!rc && !verdict->is_lost && verdict->trail.start.type == ENTRY_ABSENT) {
+		verdict->is_left = true;
+		verdict->cause = *entry;
+	}
+	return rc;
+}
+
 /* A path that was asked for by name deserves an answer even where nothing differs. */
 static int check_named(struct plan *plan, const char *absolute, struct unturn_error *err)
 {
@@ -214,6 +233,9 @@ int plan_make(struct plan *plan, struct unturn_error *err)
 	}
 	for (size_t i = 0; !rc && is_exact_restore && i < plan->request->paths.count; i++)
 		rc = check_named(plan, plan->request->paths.items[i], err);
+	if (!rc && goal->kind != OPERATION_REDO)
+		rc = forest_walk(history->forest, "", &plan->step->capture.snapshot.inside,
+		                 note_unsaved, plan, err);
 	if (!rc && !goal->exact)
 		rc = renames_follow(plan, err);
 	return rc ? rc : shape_plan(plan, err);

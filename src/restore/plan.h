@@ -13,7 +13,7 @@ struct verdict {
 	enum clash clash;
 	const struct move *kept;
 	bool is_lost;       /* it cannot be brought back, or cannot be saved first */
-	bool is_left;       /* a gap that stays where its directory should go */
+	bool is_left;       /* a gap that stays, though it is new or its directory should go */
 	struct entry cause; /* the gap behind either */
 };
 

@@ -78,7 +78,8 @@ def test_the_folder_around_the_workspace_comes_back(p):
     p.sh("mkdir inner; echo a >inner/a; echo b >beside")
     before = p.state()
     for kind in ("turn-start", "tool-start", "tool-end"):
-        p.run("-C", p.root / "inner", "event", kind, "--session", "s", "--command", f"rm -rf {p.root}", cwd=p.base)
+        p.run("-C", p.root / "inner", "event", kind, "--session", "s", "--command", f"rm -rf {p.root}",
+              cwd=p.base)
         if kind == "tool-start":
             p.sh("rm -rf ../work")
     p.run("undo", "s", cwd=p.base)
@@ -107,7 +108,7 @@ def test_a_turn_cannot_hide_files_by_ignoring_them(p):
     p.sh("mkdir d; echo old | tee d/a b")
     before = p.state()
     with p.turn() as agent:
-        agent.shell("printf 'd/\\n' >.gitignore; echo b >.unturnignore; python3 -c 'import os; os.remove(\"b\")'")
+        agent.shell("echo d >.gitignore; echo b >.unturnignore; find b -delete")
         agent.shell("python3 -c 'open(\"d/a\", \"w\"); open(\"b\", \"w\")'")
     p.run("undo")
     assert p.state() == before

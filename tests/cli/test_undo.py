@@ -137,6 +137,14 @@ def test_a_file_that_outgrew_the_limit_is_saved_before_it_is_replaced(p, way_bac
     assert p.read("log") == "x" * (2 << 20)
 
 
+def test_a_new_file_too_large_to_save_stays_and_is_named(p, way_back):
+    p.configure(max_file_size_mb=1)
+    with p.turn() as agent:
+        agent.shell("truncate -s 2M dump; touch small")
+    assert reasons(p.json(way_back, agent.number, "--all")["left"]) == {"dump": "too-large"}
+    assert os.listdir(p.root) == ["dump"]
+
+
 def test_restore_works_forwards_and_undo_then_knows_what_is_back(p):
     p.write("f", numbered())
     with p.turn() as first:
