@@ -13,3 +13,5 @@ foreach(source ${unit_sources})
   target_link_libraries(${name} test_support)
   add_test(NAME ${name} COMMAND ${name})
 endforeach()
+
+add_subdirectory(torture)

@@ -210,11 +210,10 @@ static void test_many_files(void **state)
 	         "mv a c && for i in $(seq 200); do echo >>b/$i; done");
 }
 
-static void test_longest_names_and_deepest_paths(void **state)
+static void test_longest_names_and_paths_past_path_max(void **state)
 {
-	restores(state,
-	         "echo 1 >$(printf %0255d 1) && mkdir -p $(printf 'abcdefghi/%.0s' $(seq 512))",
-	         "echo 2 >$(printf %0255d 1) && mv abcdefghi other");
+	restores(state, "echo 1 >$(printf %0255d 1) && mkdir -p $(printf '%0200d/' $(seq 30))",
+	         "echo 2 >$(printf %0255d 1) && mv $(printf %0200d 1) other");
 }
 
 static void test_a_deleted_root_returns_with_its_parents(void **state)
@@ -423,7 +422,7 @@ int main(void)
 		cmocka_unit_test_setup_teardown(test_every_kind_of_change_without_privileges,
 	                                        scratch_enter, regain_privileges),
 		scratch_test(test_many_files),
-		scratch_test(test_longest_names_and_deepest_paths),
+		scratch_test(test_longest_names_and_paths_past_path_max),
 		scratch_test(test_a_deleted_root_returns_with_its_parents),
 		scratch_test(test_metadata_of_replaced_files),
 		scratch_test(test_an_owner_is_set_or_corrected),
