@@ -1,0 +1,22 @@
+import collections
+
+import pytest
+
+from torture.rig import Rig
+
+
+@pytest.fixture
+def rig():
+    made = Rig()
+    yield made
+    made.close()
+
+
+def pytest_terminal_summary(terminalreporter):
+    """Adds up what the tests counted with record_property."""
+    totals = collections.Counter()
+    for report in terminalreporter.stats.get("passed", []):
+        for name, count in report.user_properties:
+            totals[name] += count
+    for name, count in sorted(totals.items()):
+        terminalreporter.write_line(f"{count:8} {name}")

@@ -1,0 +1,156 @@
+"""A project that can be put back to an earlier moment, and run with the fault injector."""
+
+import dataclasses
+import hashlib
+import os
+import re
+import signal
+import stat
+import subprocess
+
+from support.project import BUILD, Project
+
+FAULTY = BUILD / "unturn-faulty"
+# `make torture` tries everything; `make test` a slice that TORTURE_SEED chooses.
+FULL = os.environ.get("TORTURE") == "full"
+SEED = os.environ.get("TORTURE_SEED", "1")
+MEMORY_FOLDER = "/dev/shm" if os.access("/dev/shm", os.W_OK) else "/var/tmp"
+REPORT = re.compile(r"\nfault: calls=(\d+) first=(\w+) leaked=(-?\d+) open=(-?\d+)\n")
+
+
+def read_tree(path, into):
+    """Adds the mode and the bytes or link target of `path`, and of all below it."""
+    try:
+        mode, data = os.lstat(path).st_mode, None
+    except FileNotFoundError:
+        return into
+    if stat.S_ISREG(mode):
+        with open(path, "rb", buffering=0) as file:
+            data = file.read()
+    elif stat.S_ISLNK(mode):
+        data = os.fsencode(os.readlink(path))
+    into[path] = (mode, data)
+    for name in os.listdir(path) if stat.S_ISDIR(mode) else ():
+        read_tree(f"{path}/{name}", into)
+    return into
+
+
+def write_tree(present, wanted):
+    """Changes only what differs, so that the other files keep their inodes and times."""
+    if present == wanted:
+        return
+    folders = {path: mode for path, (mode, _) in present.items() if stat.S_ISDIR(mode)}
+    for path, mode in folders.items():
+        if not mode & stat.S_IWUSR:
+            os.chmod(path, mode | stat.S_IWUSR)
+    kept = {path for path in present if path in wanted
+            and (present[path] == wanted[path] or (path in folders and stat.S_ISDIR(wanted[path][0])))}
+    for path in reversed(present):
+        if path not in kept:
+            (os.rmdir if path in folders else os.unlink)(path)
+    for path, (mode, data) in wanted.items():
+        if path not in kept:
+            create(path, mode, data)
+    for path, (mode, _) in reversed(wanted.items()):
+        if stat.S_ISDIR(mode) and (folders.get(path) != mode or not mode & stat.S_IWUSR):
+            os.chmod(path, mode)
+
+
+def create(path, mode, data):
+    if stat.S_ISDIR(mode):
+        os.mkdir(path)
+    elif stat.S_ISLNK(mode):
+        os.symlink(data, path)
+    else:
+        with open(path, "wb", buffering=0) as file:
+            file.write(data)
+            os.fchmod(file.fileno(), mode)
+
+
+def differences(a, b):
+    return sorted(path for path in a.keys() | b.keys() if a.get(path) != b.get(path))
+
+
+def as_listed(mode, data):
+    """An entry as `unturn ls` describes it."""
+    return (0 if stat.S_ISLNK(mode) else stat.S_IMODE(mode),
+            None if data is None else hashlib.sha256(data).hexdigest())
+
+
+@dataclasses.dataclass
+class Outcome:
+    status: int
+    output: str
+    calls: int = 0
+    first: str = "none"
+    leaked: int = 0
+    left_open: int = 0
+
+    @classmethod
+    def of(cls, status, raw):
+        output = raw.decode(errors="replace")
+        report = REPORT.search(output)
+        if not report:
+            return cls(status, output)
+        return cls(status, REPORT.sub("", output), int(report[1]), report[2], int(report[3]), int(report[4]))
+
+
+class Rig(Project):
+    def __init__(self, under=MEMORY_FOLDER):
+        super().__init__(under)
+        self.other = self.root.with_name("other")
+        self.faults = {"no_root": 1, "one_thread": 1}
+        self.configure(watch=False)
+
+    def files(self):
+        """All that a restore may touch."""
+        state = {}
+        for path in (self.root, self.other, self.home):
+            read_tree(str(path), state)
+        return state
+
+    def freeze(self):
+        return read_tree(str(self.base), {})
+
+    def thaw(self, frozen):
+        write_tree(self.freeze(), frozen)
+
+    def start(self, args, **faults):
+        variables = {f"FAULT_{name.upper()}": str(value) for name, value in (self.faults | faults).items()}
+        return subprocess.Popen([FAULTY, "-C", self.root, *map(str, args)], cwd=self.base,
+                                env=self.env | variables, stdin=subprocess.DEVNULL, stdout=subprocess.PIPE,
+                                stderr=subprocess.STDOUT)
+
+    def attempt(self, args, **faults):
+        return self.finish(self.start(args, **faults))
+
+    @staticmethod
+    def finish(process):
+        try:
+            output, _ = process.communicate(timeout=120)
+        finally:
+            process.kill()
+        return Outcome.of(process.returncode, output)
+
+    def succeed(self, *args, **faults):
+        outcome = self.attempt(args, **faults)
+        assert outcome.status == 0, (args, outcome)
+        return outcome.output
+
+    def crash(self, args, **where):
+        outcome = self.attempt(args, kind="kill", **where)
+        assert outcome.status == -signal.SIGKILL, outcome
+
+    def pause(self, args, at_each, **where):
+        """Runs a command, and calls `at_each` while it is stopped before each of the chosen calls."""
+        process = self.start(args, kind="stop", **where)
+        try:
+            while os.waitid(os.P_PID, process.pid,
+                            os.WEXITED | os.WSTOPPED | os.WNOWAIT).si_code == os.CLD_STOPPED:
+                at_each()
+                process.send_signal(signal.SIGCONT)
+        except BaseException:
+            process.kill()
+            process.wait()
+            raise
+        return self.finish(process)

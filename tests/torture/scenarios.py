@@ -1,0 +1,175 @@
+"""
+The operations under test. Each function prepares a rig and returns the command, as an Operation.
+Their fixtures are small because every call that they cause is a fault point.
+"""
+
+import dataclasses
+import random
+import shutil
+import typing
+
+from support.project import numbered
+
+SCENARIOS = {}
+
+
+@dataclasses.dataclass
+class Operation:
+    args: list
+    # Takes back what the command did to the files; None for commands that change none.
+    reverse: typing.Optional[list] = None
+    # The command may drop or rewrite checkpoints.
+    rewrites_history: bool = False
+    # The store does not verify before the command.
+    starts_damaged: bool = False
+
+
+def scenario(function):
+    SCENARIOS[function.__name__] = function
+    return function
+
+
+def event(kind, *args):
+    return ["event", kind, "--session", "chat", *args]
+
+
+def populate(rig):
+    rig.write("a.txt", numbered())
+    rig.write("src/b.txt", "b\n")
+    rig.write(".gitignore", "*.log\n")
+    rig.write("debug.log", "ignored\n")
+
+
+def edit(rig):
+    rig.write("a.txt", numbered(n3="agent"))
+    rig.write("src/new.txt", "new\n")
+
+
+def take_turn(rig, script):
+    rig.succeed(*event("turn-start"))
+    rig.sh(script)
+    rig.succeed(*event("turn-end"))
+
+
+@scenario
+def first_save(rig):
+    populate(rig)
+    return Operation(["save"])
+
+
+@scenario
+def save(rig):
+    populate(rig)
+    rig.sh("git init -q --template= . && git add a.txt")
+    rig.succeed("save")
+    edit(rig)
+    rig.write("chunked.bin", random.Random(1).randbytes(1000) * 400)
+    rig.sh("ln -s a.txt link")
+    return Operation(["save", "label"])
+
+
+EVENTS = [
+    event("session-start", "--agent", "script"),
+    event("turn-start", "--prompt", "work", "--tools"),
+    event("tool-start", "--tool", "terminal", "--call", "1", "--command", "rm debug.log ~/.profile"),
+    event("tool-end", "--call", "1"),
+    event("turn-end"),
+    event("session-end"),
+]
+
+
+def add_event_scenario(index):
+    def prepare(rig):
+        populate(rig)
+        (rig.home / ".profile").write_text("outside\n")
+        rig.succeed("save")
+        for earlier in EVENTS[:index]:
+            rig.succeed(*earlier)
+        edit(rig)
+        return Operation(EVENTS[index])
+
+    SCENARIOS[EVENTS[index][1].replace("-", "_")] = prepare
+
+
+for number in range(len(EVENTS)):
+    add_event_scenario(number)
+
+
+@scenario
+def undo(rig):
+    """A merge with a hand edit, a deletion, a creation, and a file outside the workspace."""
+    populate(rig)
+    (rig.home / ".profile").write_text("outside\n")
+    rig.succeed(*event("turn-start"))
+    rig.succeed(*event("tool-start", "--tool", "write_file", "--path", rig.home / ".profile"))
+    (rig.home / ".profile").write_text("agent\n")
+    edit(rig)
+    rig.sh("rm src/b.txt")
+    rig.succeed(*event("turn-end"))
+    rig.write("a.txt", numbered(n3="agent", n20="mine"))
+    return Operation(["undo"], reverse=["redo"])
+
+
+@scenario
+def redo(rig):
+    populate(rig)
+    take_turn(rig, "echo agent >>a.txt; rm -r src")
+    rig.succeed("undo")
+    return Operation(["redo"], reverse=["undo"])
+
+
+@scenario
+def restore(rig):
+    """Types are swapped, modes change, and some of it happens in a read-only directory."""
+    rig.sh("""mkdir -p ro was-dir gone; echo 1 | tee ro/edited was-dir/x was-file gone/x mode >/dev/null
+              ln -s mode was-link; chmod 555 ro gone""")
+    rig.succeed("save")
+    take_turn(rig, """chmod 755 gone; rm -r was-* gone; mkdir was-file; ln -s ro was-dir; chmod 755 mode
+                      echo 2 | tee ro/edited was-file/y was-link added >/dev/null""")
+    return Operation(["restore", 1], reverse=["redo"])
+
+
+@scenario
+def restore_portably(rig):
+    rig.faults["portable"] = 1
+    rig.sh("mkdir was-dir; echo 1 | tee edited gone was-dir/x >/dev/null")
+    rig.succeed("save")
+    take_turn(rig, "rm -r gone was-dir; echo 2 | tee edited was-dir added >/dev/null")
+    return Operation(["restore", 1], reverse=["redo"])
+
+
+@scenario
+def restore_two_workspaces(rig):
+    rig.write("a.txt", "1\n")
+    rig.sh("mkdir ../other; echo 1 >../other/b.txt")
+    rig.succeed("-C", rig.other, "save")
+    rig.succeed(*event("turn-start"))
+    rig.succeed(*event("tool-start", "--tool", "write_file", "--path", rig.other / "b.txt"))
+    rig.sh("echo 2 | tee a.txt ../other/b.txt >/dev/null")
+    rig.succeed(*event("turn-end"))
+    return Operation(["restore", "chat"], reverse=["redo"])
+
+
+@scenario
+def restore_deleted_workspace(rig):
+    rig.write("src/b.txt", "b\n")
+    rig.succeed("save")
+    shutil.rmtree(rig.root)
+    return Operation(["restore", 1], reverse=[])
+
+
+def add_recovery_scenario(name, prepare, after_crash=":", **where):
+    def crash(rig):
+        rig.crash(prepare(rig).args, **where)
+        rig.sh(after_crash)
+        return Operation(["list"])
+
+    SCENARIOS[name] = crash
+
+
+add_recovery_scenario("recover_staging", restore, call="symlinkat", at=1)
+add_recovery_scenario("recover_swapping", restore, call="renameat2", at=5)
+add_recovery_scenario("recover_committed", restore, call="unlinkat", path="*/.unturn-*", at=2)
+add_recovery_scenario("recover_portably", restore_portably, call="linkat", at=3)
+add_recovery_scenario("recover_edited", restore_portably, "echo mine >>edited; rm .unturn-*-0",
+                      call="linkat", at=3)

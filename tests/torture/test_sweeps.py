@@ -1,0 +1,71 @@
+"""Fails the Nth call of an operation, or kills it there, for every N."""
+
+import random
+
+import pytest
+
+from torture.promises import DONE, FAILED, KILLED, Witness
+from torture.rig import FULL, SEED
+from torture.scenarios import SCENARIOS
+
+FAILURES = ["eio", "enospc", "eacces", "emfile", "memory", "sqlite-memory"]
+# SQLite makes thousands of allocations, most of them the same in every command.
+SQLITE_SAMPLE = 100
+SLICE = 1
+
+
+def lasting(frozen):
+    """Leaves out SQLite's shared memory and the log, which even a refused command writes."""
+    return {path: entry for path, entry in frozen.items() if "-shm" not in path and "/logs" not in path}
+
+
+class Sweep:
+    def __init__(self, rig, name):
+        self.rig, self.name, self.operation = rig, name, SCENARIOS[name](rig)
+        self.start = rig.freeze()
+        self.witness = Witness(rig, self.operation)
+        self.clean = self.run(kind="kill")
+        self.witness.watch_clean_run(self.clean)
+        self.failures = []
+
+    def run(self, **fault):
+        self.rig.thaw(self.start)
+        return self.rig.attempt(self.operation.args, **fault)
+
+    def points(self, kind):
+        everything = range(1, self.run(kind=kind).calls + 1)
+        size = SLICE if not FULL else SQLITE_SAMPLE if kind == "sqlite-memory" else len(everything)
+        assert everything
+        return random.Random(f"{SEED} {self.name} {kind}").sample(everything, min(size, len(everything)))
+
+    def check(self, must_succeed=False, **fault):
+        """Returns whether the fault was met."""
+        outcome = self.run(**fault)
+        try:
+            assert outcome.status == DONE or not must_succeed
+            assert outcome.leaked <= self.clean.leaked and outcome.left_open <= self.clean.left_open
+            if outcome.status not in (FAILED, KILLED) or lasting(self.rig.freeze()) != lasting(self.start):
+                self.witness.judge(outcome)
+        except AssertionError as error:
+            self.failures.append(f"{fault}\n  {outcome}\n  {str(error)[:1500]}")
+        return outcome.first != "none" or outcome.status == KILLED
+
+    def conclude(self):
+        if self.failures:
+            pytest.fail(f"{len(self.failures)} faults broke a promise:\n" + "\n".join(self.failures[:8]),
+                        pytrace=False)
+
+
+@pytest.mark.parametrize("name", SCENARIOS)
+def test_sweep(rig, name, record_property):
+    sweep = Sweep(rig, name)
+    record_property("kills", sum(sweep.check(kind="kill", at=at) for at in sweep.points("kill")))
+    for kind in FAILURES:
+        ways = [0, 1] if FULL else [random.Random(f"{SEED} {name} {kind}").randrange(2)]
+        met = [sweep.check(kind=kind, at=at, onwards=onwards) for at in sweep.points(kind) for onwards in ways]
+        record_property(f"faults: {kind}", sum(met))
+    # Neither is a failure, so one run can meet every one of them.
+    for kind in ("short", "eintr"):
+        assert sweep.check(must_succeed=True, kind=kind, at=1, onwards=1)
+        record_property(f"runs with every call: {kind}", 1)
+    sweep.conclude()
