@@ -41,9 +41,9 @@ def paths(items):
 
 
 class Project:
-    def __init__(self):
+    def __init__(self, under="/var/tmp"):
         # A confined command may write /tmp, so the home that it must not write lies elsewhere.
-        self.base = Path(tempfile.mkdtemp(prefix="unturn-test-", dir="/var/tmp"))
+        self.base = Path(tempfile.mkdtemp(prefix="unturn-test-", dir=under))
         self.root, self.home, self.store = (self.base / name for name in ("work", "home", "store"))
         self.config = self.base / "config.yaml"
         self.root.mkdir()

@@ -2,12 +2,20 @@ import collections
 
 import pytest
 
+from torture.disks import Machine
 from torture.rig import Rig
 
 
 @pytest.fixture
 def rig():
     made = Rig()
+    yield made
+    made.close()
+
+
+@pytest.fixture
+def machine(rig):
+    made = Machine(rig)
     yield made
     made.close()
 

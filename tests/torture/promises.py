@@ -12,10 +12,6 @@ def is_staged(path):
     return "/.unturn-" in path
 
 
-def settled(files):
-    return {path: entry for path, entry in files.items() if not is_staged(path)}
-
-
 def key(checkpoint):
     return checkpoint["workspace"], checkpoint["ref"]
 
@@ -26,6 +22,7 @@ class Witness:
     def __init__(self, rig, operation):
         self.rig, self.operation = rig, operation
         self.old = rig.files()
+        self.new, self.after, self.trees = self.old, {}, set()
         # Looking would be what recovers, so a crashed restore has no history "before".
         self.recovers = any(map(is_staged, self.old))
         self.before = {} if self.recovers or operation.starts_damaged else self.checkpoints()[0]
@@ -94,14 +91,20 @@ class Witness:
             if checkpoint["tree"] not in self.trees and not self.recovers:
                 self.judge_checkpoint(checkpoint)
 
-    def judge_checkpoint(self, checkpoint):
+    def judge_fresh_checkpoint(self):
+        saved = json.loads(self.rig.succeed("--json", "save"))
+        assert not [gap for gap in saved["gaps"] if gap["warning"]]
+        if saved["checkpoint"]["tree"] not in self.trees:
+            self.judge_checkpoint(saved["checkpoint"], [self.new])
+
+    def judge_checkpoint(self, checkpoint, states=None):
         """It may have gaps. All else in it, and all that it lacks, has to be true."""
         root = checkpoint["workspace"]
         listing = json.loads(self.rig.succeed("--json", "-C", root, "ls", checkpoint["ref"]))
         listed = {item["path"]: item for item in listing["entries"] if not item["path"].startswith("/")}
         gaps = [gap["path"] + "/" for gap in listing["gaps"]] + [".git/"]
         moments = [{path.removeprefix(f"{root}/"): as_listed(*entry) for path, entry in files.items()
-                    if path.startswith(f"{root}/")} for files in (self.old, self.new)]
+                    if path.startswith(f"{root}/")} for files in states or (self.old, self.new)]
         for path in listed.keys() | moments[0].keys() | moments[1].keys():
             item = listed.get(path)
             if item or not f"{path}/".startswith(tuple(gaps)):
@@ -114,10 +117,7 @@ class Witness:
             return
         if self.operation.reverse is None:
             self.rig.succeed(*self.operation.args)
-            saved = json.loads(self.rig.succeed("--json", "save"))
-            assert not [gap for gap in saved["gaps"] if gap["warning"]]
-            if saved["checkpoint"]["tree"] not in self.trees:
-                self.judge_checkpoint(saved["checkpoint"])
+            self.judge_fresh_checkpoint()
         elif way == "old":
             self.rig.succeed(*self.operation.args)
             assert not differences(self.rig.files(), self.new)

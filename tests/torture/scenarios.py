@@ -22,6 +22,8 @@ class Operation:
     rewrites_history: bool = False
     # The store does not verify before the command.
     starts_damaged: bool = False
+    # Too many calls to try each.
+    large: bool = False
 
 
 def scenario(function):
@@ -136,6 +138,17 @@ def restore_portably(rig):
     rig.succeed("save")
     take_turn(rig, "rm -r gone was-dir; echo 2 | tee edited was-dir added >/dev/null")
     return Operation(["restore", 1], reverse=["redo"])
+
+
+@scenario
+def restore_many(rig):
+    """Enough files for several threads, and for syncing the filesystem as a whole."""
+    rig.faults["one_thread"] = 0
+    for number in range(140):
+        rig.write(f"gone/{number}", f"{number}\n")
+    rig.succeed("save")
+    take_turn(rig, "mv gone added")
+    return Operation(["restore", 1], reverse=["redo"], large=True)
 
 
 @scenario

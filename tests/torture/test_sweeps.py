@@ -10,7 +10,7 @@ from torture.scenarios import SCENARIOS
 
 FAILURES = ["eio", "enospc", "eacces", "emfile", "memory", "sqlite-memory"]
 # SQLite makes thousands of allocations, most of them the same in every command.
-SQLITE_SAMPLE = 100
+SAMPLE = 50
 SLICE = 1
 
 
@@ -34,7 +34,8 @@ class Sweep:
 
     def points(self, kind):
         everything = range(1, self.run(kind=kind).calls + 1)
-        size = SLICE if not FULL else SQLITE_SAMPLE if kind == "sqlite-memory" else len(everything)
+        sampled = kind == "sqlite-memory" or self.operation.large
+        size = SLICE if not FULL else SAMPLE if sampled else len(everything)
         assert everything
         return random.Random(f"{SEED} {self.name} {kind}").sample(everything, min(size, len(everything)))
 

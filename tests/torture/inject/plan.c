@@ -59,7 +59,7 @@ static bool path_matches(const char *pattern, const struct call *call)
 	}
 	if (call->path)
 		snprintf(path + size, sizeof path - size, "%s%s", size ? "/" : "", call->path);
-	return fnmatch(pattern, path, 0) == 0;
+	return fnmatch(pattern, path, FNM_EXTMATCH) == 0;
 }
 
 static bool counts(const struct call *call)

@@ -1,0 +1,86 @@
+"""Disks that are full, nested, slow to tell the time, or blind to case."""
+
+import os
+import random
+
+import pytest
+
+from torture.promises import DONE, FAILED, Witness
+from torture.rig import FULL, differences
+from torture.scenarios import Operation, take_turn
+
+KIB = 1024
+
+
+@pytest.mark.parametrize("name", ["save", "restore"])
+@pytest.mark.parametrize("full", ["both", "workspace", "store"] if FULL else ["both"])
+def test_a_really_full_disk(rig, machine, name, full, record_property):
+    disk = machine.hold_everything("ext4")
+    if full != "both":
+        store_disk = machine.add("ext4", rig.store)
+        disk = store_disk if full == "store" else disk
+    noise = random.Random(1)
+    for path in ("a", "sub/b"):
+        rig.write(path, noise.randbytes(100 * KIB))
+    rig.succeed("save")
+    rig.write("a", noise.randbytes(100 * KIB))
+    rig.sh("rm -r sub")
+    operation = Operation(["save"]) if name == "save" else Operation(["restore", 1], reverse=["redo"])
+    witness = Witness(rig, operation)
+    machine.sync()
+    start = machine.cut()
+    witness.watch_clean_run(rig.attempt(operation.args))
+    statuses = set()
+    for free in [*(range(0, 800 * KIB, 24 * KIB) if FULL else [0, 500 * KIB]), 4096 * KIB]:
+        machine.boot(start)
+        disk.fill(leaving=free)
+        outcome = rig.attempt(operation.args)
+        statuses.add(outcome.status)
+        assert outcome.status != FAILED or "space" in outcome.output, (free, outcome)
+        (disk.place / "filler").unlink()
+        witness.judge(outcome)
+        record_property("runs on a full disk", 1)
+    assert DONE in statuses and (FAILED in statuses or (name, full) == ("save", "workspace"))
+
+
+@pytest.mark.parametrize("count", [2, 200])
+def test_a_mount_point_inside_the_workspace(rig, machine, count):
+    machine.add("ext4", rig.root / "mounted")
+    rig.sh(f"for n in $(seq {count}); do echo $n | tee $n mounted/$n >/dev/null; done")
+    before = rig.files()
+    take_turn(rig, "rm [0-9]* mounted/[0-9]*; mkdir mounted/new; chmod 755 mounted")
+    rig.succeed("undo")
+    assert not differences(rig.files(), before)
+
+
+def test_a_mount_point_that_would_have_to_go_changes_nothing(rig, machine):
+    rig.write("a", "1\n")
+    rig.succeed("save")
+    machine.add("ext4", rig.root / "mounted")
+    rig.sh("echo 2 | tee a mounted/b >/dev/null")
+    before = rig.files()
+    outcome = rig.attempt(["restore", 1])
+    assert outcome.status == FAILED and "mounted" in outcome.output
+    assert not differences(rig.files(), before)
+
+
+def test_coarse_timestamps_hide_no_edit(rig, machine):
+    machine.hold_everything("coarse")
+    rig.write("a", "0")
+    assert os.stat(rig.root / "a").st_mtime_ns % 10**9 == 0
+    for number in range(1, 10):
+        rig.write("a", str(number))
+        rig.succeed("save")
+        assert rig.succeed("cat", number, "a") == str(number)
+
+
+def test_names_that_differ_in_case_only(rig, machine):
+    machine.add("exfat", rig.root)
+    rig.sh("mkdir Docs; echo 1 | tee Readme Docs/a edited >/dev/null; test -e README")
+    before = rig.files()
+    take_turn(rig, "rm -r Readme Docs; mkdir DOCS; echo 2 | tee README DOCS/A edited >/dev/null")
+    after = rig.files()
+    rig.succeed("undo")
+    assert not differences(rig.files(), before)
+    rig.succeed("redo")
+    assert not differences(rig.files(), after)

@@ -1,0 +1,139 @@
+"""People and programs that do not wait: each acts before the Nth call of a command, for every N."""
+
+import json
+import os
+import random
+
+import pytest
+
+from torture.promises import DONE, FAILED, PARTLY_DONE, Witness, is_staged
+from torture.rig import FULL, SEED, read_tree
+from torture.scenarios import Operation, take_turn
+
+MINE = b"typed by hand"
+SLICE = 3
+
+
+def at_every_call(rig, args, meddle, call="*"):
+    """Yields the outcome of each run. Only calls in the workspace can tell when the meddling came."""
+    start, where = rig.freeze(), {"path": f"{rig.root}*", "call": call}
+    points = range(1, rig.attempt(args, kind="stop", **where).calls + 1)
+    assert len(points) > SLICE
+    for at in points if FULL else random.Random(f"{SEED} {args}").sample(points, SLICE):
+        rig.thaw(start)
+        yield at, rig.pause(args, meddle, at=at, **where)
+
+
+def is_kept(rig, path):
+    """Whether the user's words are in the workspace, or in a checkpoint under their own path."""
+    if any(MINE in (data or b"") for name, (_, data) in rig.files().items() if not is_staged(name)):
+        return True
+    checkpoints = json.loads(rig.succeed("--json", "list", "--steps"))["checkpoints"]
+    return any(MINE.decode() in rig.attempt(["cat", item["ref"], path]).output for item in checkpoints)
+
+
+def append(path):
+    with open(path, "ab") as file:
+        file.write(MINE)
+
+
+def save_by_rename(path):
+    path.with_name("draft").write_bytes(MINE)
+    path.with_name("draft").rename(path)
+
+
+def prepare_restore(rig):
+    rig.sh("mkdir sub; echo 1 | tee edited gone sub/x >/dev/null")
+    rig.succeed("save")
+    take_turn(rig, "rm gone; mkdir new; echo 2 | tee edited added new/y sub/x >/dev/null")
+    return ["restore", 1, "--all"]
+
+
+@pytest.mark.parametrize("portable", [0, 1])
+@pytest.mark.parametrize("write, path", [(append, "edited"), (save_by_rename, "edited"), (append, "gone"),
+                                         (append, "added"), (append, "new/note")])
+def test_a_write_during_a_restore_is_never_lost(rig, write, path, portable, record_property):
+    rig.faults["portable"] = portable
+
+    def meddle():
+        (rig.root / path).parent.mkdir(exist_ok=True)
+        write(rig.root / path)
+
+    for at, outcome in at_every_call(rig, prepare_restore(rig), meddle):
+        assert outcome.status in (DONE, FAILED, PARTLY_DONE), (at, outcome)
+        rig.succeed("list")
+        assert is_kept(rig, path), (at, outcome)
+        assert not any(map(is_staged, rig.files())), (at, outcome)
+        if outcome.status == FAILED:
+            assert rig.read("sub/x") == "2\n", (at, outcome)
+        record_property("meddlings", 1)
+
+
+def test_a_write_through_an_open_file_is_kept_until_the_last_check(rig, record_property):
+    args = prepare_restore(rig)
+    start = rig.freeze()
+    where = {"call": "@(rename*|*sync*)"}
+    points = range(1, rig.attempt(args, kind="stop", **where).calls)
+    kept = []
+    for at in points if FULL else points[-8:]:
+        rig.thaw(start)
+        with open(rig.root / "edited", "ab", buffering=0) as held:
+            def meddle():
+                kept.append(os.fstat(held.fileno()).st_nlink > 0)
+                held.write(MINE)
+
+            outcome = rig.pause(args, meddle, at=at, **where)
+        assert is_kept(rig, "edited") == kept[-1], (at, outcome)
+        record_property("meddlings", 1)
+    assert any(kept)
+
+
+def test_a_directory_that_turns_into_a_symlink_leads_nowhere(rig, record_property):
+    args = prepare_restore(rig)
+    rig.sh("cp -a sub new ~")
+    outside = read_tree(str(rig.home), {})
+
+    def meddle():
+        for name in ("sub", "new"):
+            if (rig.root / name).exists():
+                (rig.root / name).rename(rig.root / f"{name}-moved")
+            (rig.root / name).symlink_to(rig.home / name)
+
+    for at, outcome in at_every_call(rig, args, meddle):
+        assert outcome.status in (DONE, FAILED, PARTLY_DONE), (at, outcome)
+        assert "cannot be recovered" not in rig.succeed("list"), (at, outcome)
+        assert read_tree(str(rig.home), {}) == outside, (at, outcome)
+        record_property("meddlings", 1)
+
+
+CHANGES_DURING_A_CAPTURE = {
+    "vanishes": "rm -r big sub",
+    "grows": "echo more >>big",
+    "shrinks": ": >big",
+    "is rewritten in place": "yes b | head -c 400000 | dd of=big conv=notrunc status=none",
+    "changes type": "rm -r big sub; mkdir big; ln -s /etc sub",
+}
+
+
+@pytest.mark.parametrize("change", CHANGES_DURING_A_CAPTURE)
+def test_a_file_that_changes_during_a_capture_is_whole_or_a_gap(rig, change, record_property):
+    rig.succeed("save")
+    rig.sh("mkdir sub; echo 1 >sub/x; yes a | head -c 400000 >big")
+    witness = Witness(rig, Operation(["save"]))
+    for at, outcome in at_every_call(rig, ["--json", "save"], lambda: rig.sh(CHANGES_DURING_A_CAPTURE[change])):
+        assert outcome.status == DONE, (at, outcome)
+        witness.new = rig.files()
+        witness.judge_checkpoint(witness.checkpoints()[0][str(rig.root), "2"])
+        witness.judge_fresh_checkpoint()
+        record_property("meddlings", 1)
+
+
+@pytest.mark.parametrize("jump", [-400 * 86400, 400 * 86400])
+def test_a_clock_that_jumps_changes_no_order(rig, jump):
+    rig.write("a", "1\n")
+    for text, clock in (("2\n", 0), ("3\n", jump), ("4\n", 0)):
+        rig.faults["clock"] = clock
+        take_turn(rig, f"printf '{text}' >a")
+    for text, clock in (("3\n", jump), ("2\n", 0), ("1\n", jump)):
+        rig.succeed("undo", clock=clock)
+        assert rig.read("a") == text
