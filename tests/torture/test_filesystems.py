@@ -5,6 +5,7 @@ import random
 
 import pytest
 
+from torture.disks import tool
 from torture.promises import DONE, FAILED, Witness
 from torture.rig import FULL, differences
 from torture.scenarios import Operation, take_turn
@@ -84,3 +85,21 @@ def test_names_that_differ_in_case_only(rig, machine):
     assert not differences(rig.files(), before)
     rig.succeed("redo")
     assert not differences(rig.files(), after)
+
+
+def test_files_from_a_container_image(rig, machine):
+    """An overlay's lower layer, whose files are copied up when they are first renamed."""
+    disk = machine.add("ext4", rig.other)
+    rig.sh("cd ../other; mkdir -p lower/sub upper work; cd lower; echo 1 | tee a b sub/c >/dev/null")
+    layers = ",".join(f"{name}dir={disk.place / name}" for name in ("lower", "upper", "work"))
+    try:
+        tool("mount", "-t", "overlay", "-o", layers, "overlay", rig.root)
+    except OSError as error:
+        pytest.skip(f"NOT TESTED: this system cannot mount an overlay ({error})")
+    try:
+        before = rig.state()
+        take_turn(rig, "echo 2 >a; rm b; mv sub moved")
+        rig.succeed("undo")
+        assert rig.state() == before
+    finally:
+        tool("umount", rig.root)
