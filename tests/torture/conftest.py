@@ -3,7 +3,10 @@ import collections
 import pytest
 
 from torture.disks import Machine
-from torture.rig import Rig
+from torture.rig import FULL, Rig
+
+# Too slow for `make test`, and a sanitizer's own memory would pass every cap.
+collect_ignore = [] if FULL else ["test_limits.py"]
 
 
 @pytest.fixture

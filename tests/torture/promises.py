@@ -46,6 +46,7 @@ class Witness:
         """Returns which way it went."""
         assert outcome.status in (DONE, FAILED, PARTLY_DONE, KILLED)
         assert outcome.status != FAILED or outcome.output.strip(), "it failed without a word"
+        self.operation.check(outcome)
         found = self.rig.files()
         if self.operation.starts_damaged and outcome.status != DONE:
             self.rig.succeed(*self.operation.args)
@@ -105,11 +106,11 @@ class Witness:
         gaps = [gap["path"] + "/" for gap in listing["gaps"]] + [".git/"]
         moments = [{path.removeprefix(f"{root}/"): as_listed(*entry) for path, entry in files.items()
                     if path.startswith(f"{root}/")} for files in states or (self.old, self.new)]
-        for path in listed.keys() | moments[0].keys() | moments[1].keys():
+        for path in set(listed).union(*moments):
             item = listed.get(path)
             if item or not f"{path}/".startswith(tuple(gaps)):
                 entry = item and (int(str(item["mode"]), 8) * (item["type"] != "symlink"), item["sha256"])
-                assert entry in [moment.get(path) for moment in moments], (checkpoint["ref"], path)
+                assert entry in [moment.get(path) for moment in moments], (checkpoint["ref"], path, entry)
 
     def carry_on(self, outcome, way):
         """Nothing is stuck, no cache was poisoned, and the history agrees with the files."""

@@ -1,10 +1,12 @@
 """A project that can be put back to an earlier moment, and run with the fault injector."""
 
+import contextlib
 import dataclasses
 import hashlib
 import os
 import re
 import signal
+import sqlite3
 import stat
 import subprocess
 
@@ -112,8 +114,14 @@ class Rig(Project):
     def freeze(self):
         return read_tree(str(self.base), {})
 
-    def thaw(self, frozen):
-        write_tree(self.freeze(), frozen)
+    def thaw(self, frozen, present=None):
+        write_tree(present or self.freeze(), frozen)
+
+    def fold_log(self):
+        """Moves the catalog's log into it. Otherwise each command begins by reading every page of that."""
+        if (self.store / "unturn.db-wal").exists():
+            with contextlib.closing(sqlite3.connect(self.store / "unturn.db")) as catalog:
+                catalog.execute("PRAGMA wal_checkpoint")
 
     def start(self, args, **faults):
         variables = {f"FAULT_{name.upper()}": str(value) for name, value in (self.faults | faults).items()}

@@ -3,9 +3,13 @@ The operations under test. Each function prepares a rig and returns the command,
 Their fixtures are small because every call that they cause is a fault point.
 """
 
+import contextlib
 import dataclasses
+import json
+import os
 import random
 import shutil
+import sqlite3
 import typing
 
 from support.project import numbered
@@ -24,6 +28,8 @@ class Operation:
     starts_damaged: bool = False
     # Too many calls to try each.
     large: bool = False
+    # What else must hold straight after the command, given its outcome.
+    check: typing.Callable = lambda outcome: None
 
 
 def scenario(function):
@@ -169,6 +175,81 @@ def restore_deleted_workspace(rig):
     rig.succeed("save")
     shutil.rmtree(rig.root)
     return Operation(["restore", 1], reverse=[])
+
+
+@scenario
+def restore_conversation(rig):
+    transcript = rig.base / "chats/chat.jsonl"
+    transcript.parent.mkdir()
+    lines = [json.dumps({"type": "user", "uuid": f"u{n}", "parentUuid": f"u{n - 1}" if n else None,
+                         "promptId": f"p{n}"}) + "\n" for n in range(2)]
+    for number in range(2):
+        transcript.write_text("".join(lines[:number + 1]))
+        chat = ["--agent", "claude", "--transcript", transcript, "--anchor", f"p{number}"]
+        rig.succeed(*event("turn-start", *chat))
+        rig.write("a.txt", f"{number}\n")
+        rig.succeed(*event("turn-end", *chat))
+
+    def check(outcome):
+        branches = {path.stem: path.read_text() for path in transcript.parent.glob("*.jsonl")}
+        assert branches.pop("chat") == "".join(lines)
+        assert all(text == lines[0] for text in branches.values())
+        if outcome.status == 0:
+            assert len(branches) == 1 and next(iter(branches)) in outcome.output
+
+    return Operation(["undo", "--scope", "both"], reverse=["redo"], check=check)
+
+
+def noise(seed):
+    return random.Random(seed).randbytes(3000)
+
+
+def is_stored(rig, data):
+    """Noise does not compress, so it lies in its pack as it is."""
+    return any(data in path.read_bytes() for path in rig.store.rglob("*") if path.is_file())
+
+
+@scenario
+def prune(rig):
+    rig.write("kept", noise(0))
+    for number in range(1, 4):
+        rig.write("changing", noise(number))
+        rig.succeed("save")
+
+    return Operation(["store", "prune", "--keep", 1], rewrites_history=True)
+
+
+@scenario
+def forget(rig):
+    rig.write("kept", noise(0))
+    rig.write("sub/secret", noise(1))
+    take_turn(rig, "rm sub/secret; echo 1 >other")
+
+    def check(outcome):
+        assert outcome.status or not is_stored(rig, noise(1)), "it claimed to have erased it"
+
+    return Operation(["--yes", "store", "forget", "sub/secret"], rewrites_history=True, check=check)
+
+
+@scenario
+def repair_pack(rig):
+    rig.write("a", noise(0))
+    rig.succeed("save")
+    pack = next((rig.store / "packs").iterdir())
+    pack.write_bytes(pack.read_bytes().replace(noise(0)[:8], bytes(8)))
+    return Operation(["store", "repair"], starts_damaged=True)
+
+
+@scenario
+def repair_catalog(rig):
+    rig.write("a", noise(0))
+    rig.succeed("save")
+    rig.fold_log()
+    with contextlib.closing(sqlite3.connect(rig.store / "unturn.db")) as catalog:
+        (page,), = catalog.execute("SELECT rootpage FROM sqlite_master WHERE name = 'objects'")
+    with open(rig.store / "unturn.db", "r+b") as file:
+        os.pwrite(file.fileno(), b"\xff" * 4096, (page - 1) * 4096)
+    return Operation(["store", "repair"], starts_damaged=True)
 
 
 def add_recovery_scenario(name, prepare, after_crash=":", **where):

@@ -77,7 +77,7 @@ def test_coarse_timestamps_hide_no_edit(rig, machine):
 
 def test_names_that_differ_in_case_only(rig, machine):
     machine.add("exfat", rig.root)
-    rig.sh("mkdir Docs; echo 1 | tee Readme Docs/a edited >/dev/null; test -e README")
+    rig.sh("mkdir Docs; echo 1 | tee Readme Docs/a edited >/dev/null; test -e EDITED")
     before = rig.files()
     take_turn(rig, "rm -r Readme Docs; mkdir DOCS; echo 2 | tee README DOCS/A edited >/dev/null")
     after = rig.files()

@@ -9,12 +9,9 @@ import tempfile
 import pytest
 
 from support.project import UNTURN
-from torture.rig import FULL
 from torture.scenarios import event, take_turn
 
 MIB = 1 << 20
-# Too slow for `make test`, and a sanitizer's own memory would pass every cap.
-pytestmark = pytest.mark.skipif(not FULL, reason="part of `make torture` only")
 
 
 def capped(rig, *args, mib=100, seconds=60, status=0, stdin=subprocess.DEVNULL):
@@ -102,7 +99,8 @@ def test_hook_payload(rig, extra):
 
 
 @pytest.mark.parametrize("extra", [0, 1])
-@pytest.mark.parametrize("fill", ["seq $((9999 + {})) | xargs touch", "truncate -s $((256 * 1024 * 1024 - 4096 + {})) a"])
+@pytest.mark.parametrize("fill", ["seq $((9999 + {})) | xargs touch",
+                                  "truncate -s $((256 * 1024 * 1024 - 4096 + {})) a"])
 def test_named_target_budget(rig, fill, extra):
     rig.sh(f"mkdir build; cd build; {fill.format(extra)}")
     rig.succeed(*event("turn-start", "--tools"))

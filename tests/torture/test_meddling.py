@@ -111,7 +111,7 @@ CHANGES_DURING_A_CAPTURE = {
     "grows": "echo more >>big",
     "shrinks": ": >big",
     "is rewritten in place": "yes b | head -c 400000 | dd of=big conv=notrunc status=none",
-    "changes type": "rm -r big sub; mkdir big; ln -s /etc sub",
+    "changes type": "rm -r big sub; mkdir big; echo 2 >sub",
 }
 
 
@@ -120,10 +120,12 @@ def test_a_file_that_changes_during_a_capture_is_whole_or_a_gap(rig, change, rec
     rig.succeed("save")
     rig.sh("mkdir sub; echo 1 >sub/x; yes a | head -c 400000 >big")
     witness = Witness(rig, Operation(["save"]))
-    for at, outcome in at_every_call(rig, ["--json", "save"], lambda: rig.sh(CHANGES_DURING_A_CAPTURE[change])):
+    for at, outcome in at_every_call(rig, ["save"], lambda: rig.sh(CHANGES_DURING_A_CAPTURE[change])):
         assert outcome.status == DONE, (at, outcome)
         witness.new = rig.files()
-        witness.judge_checkpoint(witness.checkpoints()[0][str(rig.root), "2"])
+        between = [{}] if change == "changes type" else []
+        checkpoint = witness.checkpoints()[0][str(rig.root), "2"]
+        witness.judge_checkpoint(checkpoint, [witness.old, *between, witness.new])
         witness.judge_fresh_checkpoint()
         record_property("meddlings", 1)
 

@@ -10,9 +10,11 @@ from torture.scenarios import SCENARIOS
 
 WRITING_CALLS = "@(*sync*|*write*|rename*|*link|*linkat|mkdir*|fch*|ftruncate*)"
 OPERATIONS = ["first_save", "save", "turn_end", "undo", "restore", "restore_portably", "restore_many",
-              "restore_deleted_workspace", "recover_swapping", "recover_committed"]
+              "restore_deleted_workspace", "recover_swapping", "recover_committed", "prune", "forget",
+              "repair_catalog"]
 LAYOUTS = ["together", "apart"]
-CASES = [(kind, layout, name) for kind in ("ext4", "xfs", "btrfs") for layout in LAYOUTS for name in OPERATIONS]
+CASES = [(kind, layout, name) for kind in ("ext4", "xfs", "btrfs") for layout in LAYOUTS
+         for name in OPERATIONS]
 SLICE = 4
 
 

@@ -120,6 +120,13 @@ STAND_IN(pthread_create)
 	                             : EAGAIN;
 }
 
+/* SQLite takes a lock that fails for one that is busy, and backs off for many seconds. */
+STAND_IN(usleep)
+{
+	static _Atomic word_fn real;
+	return plan_has_failed_a_call() ? 0 : find_real(&real, "usleep")(a, b, c, d, e, f);
+}
+
 STAND_IN(clock_gettime)
 {
 	static _Atomic word_fn real;

@@ -107,6 +107,11 @@ bool plan_allows_threads(void)
 	return !plan.one_thread;
 }
 
+bool plan_has_failed_a_call(void)
+{
+	return plan.first && plan.kind && plan.kind->verdict > 0;
+}
+
 long plan_clock_offset(void)
 {
 	return plan.clock;

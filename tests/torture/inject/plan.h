@@ -54,6 +54,8 @@ enum verdict {
 
 int plan_judge(const struct call *call);
 bool plan_allows_threads(void);
+/* Whether a call has been failed, so that waiting for another process is pointless. */
+bool plan_has_failed_a_call(void);
 long plan_clock_offset(void);
 
 void memory_watch_sqlite(void);
