@@ -10,6 +10,7 @@
  *   sandbox/    `run --allow`: Landlock, and the supervisor that serves commands from inside
  */
 #include <fcntl.h>
+#include <malloc.h>
 #include <signal.h>
 #include <unistd.h>
 
@@ -24,12 +25,20 @@ static bool occupy_closed_streams(void)
 	return true;
 }
 
+/* Each new page costs a fault, so freed buffers are better reused than returned to the kernel. */
+static void reuse_memory(void)
+{
+	mallopt(M_MMAP_THRESHOLD, 2 << 20);
+	mallopt(M_TRIM_THRESHOLD, 4 << 20);
+}
+
 int main(int argc, char **argv)
 {
 	static char error_buffer[BUFSIZ];
 	if (argc < 1 || !occupy_closed_streams())
 		return EXIT_FAILED;
 	setvbuf(stderr, error_buffer, _IOLBF, sizeof error_buffer);
+	reuse_memory();
 	terminal_catch_signals();
 	int code = cli_main(&(struct cli_host){0}, (const char *const *)argv + 1, (size_t)argc - 1);
 	/* Dying of the signal tells a calling script to stop too. */

@@ -2,8 +2,8 @@
 #include "scan/walk.h"
 
 enum {
-	EFFORT_OF_READING = 10,
-	BYTES_PER_EFFORT = 1024
+	EFFORT_OF_READING = 4,
+	BYTES_PER_EFFORT = 2048
 };
 
 static struct entry entry_of(const struct stat *info, uint64_t size, const struct oid *id)

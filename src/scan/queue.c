@@ -5,8 +5,8 @@
 #include "os/process.h"
 
 enum {
-	/* Starting and joining a thread costs about as much as this many stat calls. */
-	EFFORT_ALONE = 100,
+	/* With its stack, its heap and its own compressor, a thread pays only beyond this. */
+	EFFORT_ALONE = 600,
 	PROGRESS_INTERVAL_NS = 50 * 1000 * 1000
 };
 

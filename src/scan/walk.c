@@ -131,6 +131,8 @@ int walk_run(struct walk *walk, const char *path, struct item *top, const struct
 	struct worker *workers = calloc(walk->workers, sizeof *workers);
 	struct directory *directory = new_directory(top, &(struct item){.name = path}, from);
 	queue_init(&walk->queue, run_task, workers, observer, err);
+	if (!walk->trusting)
+		walk->queue.effort = top->below.entries; /* known beforehand */
 	int rc;
 	if (workers && directory &&
 	    queue_push(&walk->queue, (struct task){.kind = TASK_OPEN, .directory = directory})) {

@@ -11,7 +11,7 @@ struct cutting {
 
 static const struct cutting cuttings[] = {
 	[OBJECT_FILE] = {LARGEST_CHUNK, 32 << 10, 64 << 10, LARGEST_CHUNK, 16, 14},
-	[OBJECT_TREE] = {2 << 10, 512, 1 << 10, 4 << 10, 11, 9},
+	[OBJECT_TREE] = {4 << 10, 1 << 10, 2 << 10, 8 << 10, 12, 10},
 };
 
 /* The table is the output of SplitMix64 from a state of zero. */
