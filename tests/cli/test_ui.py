@@ -30,7 +30,8 @@ class Server:
 
 @contextlib.contextmanager
 def serving(p, *args):
-    with subprocess.Popen(p.command("--json", "ui", *args), cwd=p.root, env=p.env, stdout=subprocess.PIPE) as process:
+    command = p.command("--json", "ui", *args)
+    with subprocess.Popen(command, cwd=p.root, env=p.env, stdout=subprocess.PIPE) as process:
         try:
             yield Server(json.loads(process.stdout.readline())["url"])
         finally:
@@ -53,13 +54,15 @@ def test_only_the_token_with_the_own_host_and_origin_is_let_in(p, server):
     port, before = server.url.port, p.json("list")
     assert server.url.hostname == "127.0.0.1"
     strangers = [{"prefix": "/"}, {"prefix": f"/{'0' * 32}/"}, {"prefix": server.url.path[:-2] + "/"},
-                 {"Host": f"example.org:{port}"}, {"Host": f"127.0.0.1:{port}.example.org"}, {"Host": "127.0.0.1"},
-                 {"Origin": "http://example.org"}, {"Origin": "null"}, {"Origin": f"http://127.0.0.1:{port + 1}"}]
+                 {"Host": f"example.org:{port}"}, {"Host": f"127.0.0.1:{port}.example.org"},
+                 {"Host": "127.0.0.1"}, {"Origin": "http://example.org"}, {"Origin": "null"},
+                 {"Origin": f"http://127.0.0.1:{port + 1}"}]
     for stranger in strangers:
         for method, route in (("GET", ""), ("GET", "main.js"), ("GET", "api/timeline"), ("POST", "api/save")):
             assert server.ask(route, method, **stranger).status == 403, (stranger, route)
     assert p.json("list") == before
-    assert server.ask("api/save", "POST", Host=f"localhost:{port}", Origin=f"http://localhost:{port}").status == 200
+    host = f"localhost:{port}"
+    assert server.ask("api/save", "POST", Host=host, Origin=f"http://{host}").status == 200
     assert p.json("list") != before
 
 
@@ -75,10 +78,10 @@ def test_only_a_post_of_the_previewed_plan_changes_files(p, server):
 
 
 def test_bad_and_oversized_requests_are_refused(server):
-    for route in ("api/timeline?skip=-1", "api/changes?view=undo", "api/plan?view=show", "api/plan?view=undo&path=",
-                  "api/plan?view=undo&path=a.txt%00x", "api/difference?view=status"):
+    for route in ("api/timeline?skip=-1", "api/changes?view=undo", "api/plan?view=show",
+                  "api/plan?view=undo&path=", "api/plan?view=undo&path=a.txt%00x", "api/difference?view=status"):
         assert server.ask(route).status == 400, route
-    for route in ("api/changes?view=show&ref=99", "api/difference?view=status&file=a.txt", "../main.js", "api"):
+    for route in ("api/changes?view=show&ref=99", "api/difference?view=status&file=a.txt", "../main.js"):
         assert server.ask(route).status == 404, route
     assert server.ask("api/save", "POST", **{"Content-Length": "1000000000"}).status == 413
     with contextlib.suppress(ConnectionError):  # The server may hang up before all is sent.

@@ -9,6 +9,9 @@ import { badge, closer, failure, openDialog, toast } from "./widgets.js";
 
 /** @import { Saved, Usage } from "./types.js" */
 
+/** A store without a cap reports one beyond any disk. */
+const NO_LIMIT = 2 ** 50;
+
 const TERMS = [
   ["Revert", "Takes out what a turn did to one file. Restore puts it back."],
   ["Undo", "Takes out one turn. Later turns and your own edits stay."],
@@ -89,7 +92,7 @@ export function showSave() {
 
 /** @param {Usage} usage */
 function usageText({ bytes, limit_bytes }) {
-  return `${size(bytes)} of ${size(limit_bytes)} used`;
+  return limit_bytes < NO_LIMIT ? `${size(bytes)} of ${size(limit_bytes)} used` : `${size(bytes)} used`;
 }
 
 /** This walks the whole store, so it is done only at the start and on request. */

@@ -202,6 +202,14 @@ function describe({ type, old_mode, new_mode }, { before, after, binary, hunks }
 }
 
 /**
+ * A link's target is no text file, so its missing newline is not worth a remark.
+ * @param {Hunk[]} hunks
+ */
+function endLines(hunks) {
+  for (const line of hunks.flatMap((hunk) => hunk.lines)) line.text = line.text.replace(/\n?$/, "\n");
+}
+
+/**
  * The path that a renamed file had.
  * @param {Change} change
  */
@@ -243,6 +251,7 @@ export class DiffView {
   #draw(difference, split) {
     const { before, after, hunks } = difference;
     const description = describe(this.change, difference);
+    if (before?.type !== "file" && after?.type !== "file") endLines(hunks);
     const showWhole = () => {
       [this.#whole, this.#difference] = [true, null];
       return this.show(split);
