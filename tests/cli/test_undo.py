@@ -94,6 +94,20 @@ def test_a_hand_edit_follows_its_file_through_renames(p, way_back):
     p.run(way_back, "chat")
     assert os.listdir(p.root) == ["a"]
     assert p.read("a") == numbered(n10="mine", n20="also mine")
+    assert p.json("restore", "chat")["changes"] == []
+    p.run("redo")
+    assert p.read("c") == numbered(n1="agent", n10="mine", n20="also mine")
+    p.run("restore", "chat")
+    assert p.state().keys() == {"a"} and p.read("a") == numbered(n10="mine", n20="also mine")
+
+
+def test_an_edit_that_cannot_follow_a_rename_stays_where_it_is(p, way_back):
+    p.write("a", numbered())
+    with p.turn() as agent:
+        agent.shell("mv a b; sed -i 's/text 1$/agent/' b")
+    p.write("b", numbered(n1="mine"))
+    assert reasons(p.json(way_back, agent.number, status=3)["conflicts"]) == {"b": "edited"}
+    assert (p.read("a"), p.read("b")) == (numbered(), numbered(n1="mine"))
 
 
 def test_a_folder_stays_for_what_is_in_it(p, way_back):
