@@ -75,7 +75,7 @@ static int point_elsewhere(struct operation *operation, struct unturn_error *err
 	struct query query = db_query(
 		operation->capture.history->db, err,
 		"SELECT path, (SELECT max(turn) FROM parts WHERE workspace = id) AS newest FROM "
-	        "workspaces"
+		"workspaces"
 		" WHERE newest > (SELECT coalesce(max(turn), 0) FROM parts WHERE workspace = ?)"
 		" ORDER BY newest DESC",
 		"i", here->id);
@@ -113,10 +113,8 @@ static int describe_target(const struct operation *operation, struct unturn_repo
 		rc = convert_checkpoint(history, result_arena(out), &ref, &target, err);
 	if (!rc && operation->request->caller.id)
 		rc = db_number(history->db, &session_start, err,
-		               "WITH RECURSIVE lineage(id) AS (SELECT ?1 UNION SELECT "
-		               "branched_from FROM sessions JOIN lineage"
-		               " USING (id)) SELECT coalesce(min(first), ?2) FROM spans WHERE "
-		               "session IN lineage",
+		               WITH_LINEAGE("?1") "SELECT coalesce(min(first), ?2) FROM spans "
+		                                  "WHERE session IN lineage",
 		               "ii", operation->request->caller.id, (int64_t)CAPTURE_PENDING);
 	out->target = target;
 	out->before_session =

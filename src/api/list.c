@@ -85,17 +85,16 @@ static const void *finish(struct lister *lister, int (*describe)(struct lister *
 	return items;
 }
 
-#define WITH_LINEAGE                                                                               \
-	"WITH RECURSIVE lineage(id, run, origin) AS (SELECT id, run, branched_from FROM sessions " \
-	"WHERE name = ?2"                                                                          \
-	" UNION SELECT s.id, s.run, s.branched_from FROM sessions s JOIN lineage ON s.id = "       \
-	"origin) "
+/* The session named by ?2 with its ancestors, and in `families` also the runs that they joined. */
+#define WITH_FAMILIES                                                                       \
+	WITH_LINEAGE("id FROM sessions WHERE name = ?2")                                    \
+	", families AS (SELECT id FROM lineage UNION SELECT run FROM sessions WHERE id IN " \
+	"lineage) "
 
 #define CHECKPOINT_FILTER                                                                         \
-	" (?3 OR step = 0) AND (?2 IS NULL OR session IN (SELECT id FROM lineage UNION SELECT "   \
-	"run FROM lineage)"                                                                       \
-	" OR turn IN (SELECT id FROM turns WHERE session IN (SELECT id FROM lineage))) ORDER BY " \
-	"id DESC LIMIT ?4 OFFSET ?5"
+	" (?3 OR step = 0) AND (?2 IS NULL OR session IN families"                                \
+	" OR turn IN (SELECT id FROM turns WHERE session IN lineage)) ORDER BY id DESC LIMIT ?4 " \
+	"OFFSET ?5"
 
 static int describe_checkpoint(struct lister *lister, int64_t id)
 {
@@ -123,9 +122,9 @@ int unturn_list(struct unturn *unturn, const struct unturn_list_options *given,
 		rc = id_list_fill(
 			&lister.ids,
 			db_query(unturn->history.db, err,
-		                 options->everywhere ? WITH_LINEAGE
+		                 options->everywhere ? WITH_FAMILIES
 		                         "SELECT id FROM captures WHERE" CHECKPOINT_FILTER
-		                                     : WITH_LINEAGE
+		                                     : WITH_FAMILIES
 		                         "SELECT id FROM captures INDEXED BY captures_by_workspace"
 		                         " WHERE workspace = ?1 AND" CHECKPOINT_FILTER,
 		                 "itiii", lister.workspace.id, options->session,
@@ -216,11 +215,9 @@ int unturn_sessions(struct unturn *unturn, const struct unturn_list_options *giv
 		rc = id_list_fill(
 			&lister.ids,
 			db_query(unturn->history.db, err,
-		                 WITH_LINEAGE
+		                 WITH_FAMILIES
 		                 "SELECT session FROM spans WHERE (?3 OR workspace = ?1) AND (?2 "
-		                 "IS NULL"
-		                 " OR session IN (SELECT id FROM lineage UNION SELECT run FROM "
-		                 "lineage))"
+		                 "IS NULL OR session IN families)"
 		                 " GROUP BY session ORDER BY max(first) DESC LIMIT ?4 OFFSET ?5",
 		                 "itiii", lister.workspace.id, lister.options.session,
 		                 (int64_t)lister.options.everywhere, lister.limit,

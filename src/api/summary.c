@@ -212,8 +212,8 @@ static struct query query_parts(const struct history *history, const struct ref 
 	                "coalesce((SELECT last FROM spans"
 	                " WHERE session = ?2 AND workspace = ?6 AND first = ?4), ?1)) GROUP BY "
 	                "workspace ORDER BY workspace = ?6 DESC",
-	                "iiiiii", (int64_t)CAPTURE_PENDING, at->session, at->turn, at->id,
-	                ref->session, at->workspace);
+	                "iiiiii", (int64_t)CAPTURE_PENDING, at->session,
+	                ref->starts_turn ? at->turn : 0, at->id, ref->session, at->workspace);
 }
 
 static bool stands_for_turns(const struct ref *ref)

@@ -4,6 +4,12 @@
 
 #include "history/history.h"
 
+/* SQL: the table `lineage` has the session whose id is `start`, and those that it branched from. */
+#define WITH_LINEAGE(start)                                                                      \
+	"WITH RECURSIVE lineage(id) AS (SELECT " start                                           \
+	" UNION SELECT branched_from FROM sessions JOIN lineage USING (id) WHERE branched_from " \
+	"IS NOT NULL) "
+
 struct session {
 	int64_t id; /* 0: there is none */
 	const char *name, *agent, *command, *backend, *outcome;

@@ -186,12 +186,13 @@ static int undo_newest(struct finder *finder)
 	int rc = add_open_parts(finder);
 	if (rc)
 		return rc;
-	struct query turns = db_query(db, finder->err,
-	                              "SELECT turn FROM parts p INDEXED BY parts_by_workspace "
-	                              "CROSS JOIN turns t ON t.id = turn"
-	                              " WHERE workspace = ?1 AND (?2 IS NULL OR ?2 IN (family, "
-	                              "session)) ORDER BY turn DESC",
-	                              "in", request->workspace.id, request->caller.id);
+	struct query turns =
+		db_query(db, finder->err,
+	                 WITH_LINEAGE("?2") "SELECT turn FROM parts p INDEXED BY "
+	                                    "parts_by_workspace CROSS JOIN turns t ON t.id = turn"
+	                                    " WHERE workspace = ?1 AND (?2 IS NULL OR family IN "
+	                                    "lineage OR session IN lineage) ORDER BY turn DESC",
+	                 "in", request->workspace.id, request->caller.id);
 	while (!found && query_next(&turns)) {
 		turn = query_int(&turns, 0);
 		found = has_pending_change(finder, turn);
@@ -295,7 +296,7 @@ static int restore_ref(struct finder *finder, const struct ref *ref)
 	goal.exact |= unseen;
 	if (unseen)
 		finder->aim->note = "No agent's turn changed anything after this checkpoint, so "
-		                    "edits cannot be told "
+				    "edits cannot be told "
 				    "apart: the result is exactly the checkpoint.";
 	finder->aim->target = at->id;
 	if (!rc)

@@ -6,10 +6,16 @@ int roles_load(struct roles *out, const struct history *history, const struct go
 	*out = (struct roles){.goal = goal};
 	if (!goal->family)
 		return 0;
+	/* To a restore, a chat that was rewound goes on in its branches; they are no other
+	 * sessions. */
 	int rc = id_list_fill(&out->turns,
 	                      db_query(history->db, err,
-	                               "SELECT id FROM turns WHERE family = ? ORDER BY id", "i",
-	                               goal->family));
+	                               "WITH RECURSIVE branches(id) AS (SELECT ?1 UNION SELECT "
+	                               "s.id FROM sessions s JOIN branches b"
+	                               " ON ?2 AND s.branched_from = b.id) SELECT id FROM turns "
+	                               "WHERE family IN branches ORDER BY id",
+	                               "ii", goal->family,
+	                               (int64_t)(goal->kind == OPERATION_RESTORE)));
 	if (rc)
 		return rc;
 	struct query query = db_query(

@@ -1,10 +1,7 @@
 """Who made a change, also when events are missing, repeated, late or parallel."""
 
-import contextlib
 import os
-import sqlite3
 import subprocess
-import time
 
 from support.project import numbered, paths
 
@@ -18,10 +15,9 @@ def authors(p, path):
 def turn_back_clock(p, seconds):
     """Makes all events so far that much older."""
     columns = {"sessions": ["last_event"], "turns": ["last_event"], "tools": ["started", "ended"]}
-    with contextlib.closing(sqlite3.connect(p.store / "unturn.db")) as db, db:
-        for table, names in columns.items():
-            for name in names:
-                db.execute(f"UPDATE {table} SET {name} = {name} - ?", [seconds * 10**9])
+    for table, names in columns.items():
+        for name in names:
+            p.sql(f"UPDATE {table} SET {name} = {name} - ?", seconds * 10**9)
 
 
 def test_a_file_tool_owns_its_path_and_a_shell_owns_everything(p):
@@ -245,7 +241,7 @@ def test_a_session_keeps_its_workspace_when_its_directory_drifts(p):
     with p.turn() as agent:
         for place in (p.base / "plain", p.root / "nested"):
             p.run("event", "tool-start", "--session", "chat", cwd=place)
-            p.write(f"from {place.name}", str(time.time()))
+            p.write(f"from {place.name}", "x")
             p.run("event", "tool-end", "--session", "chat", cwd=place)
     assert paths(p.json("show", agent.number)["changes"]) == ["from nested", "from plain"]
     assert {c["workspace"] for c in p.json("list", "--everywhere")["checkpoints"]} == {str(p.root)}

@@ -263,3 +263,16 @@ def test_a_save_cannot_be_undone_and_a_wrong_path_is_named(p):
     assert f"unturn restore {number}" in p.text("undo", number, status=1)
     assert "neither now" in p.text("restore", number, "typo", status=1)
     assert "outside the workspace" in p.text("restore", number, "../elsewhere", status=1)
+
+
+def test_a_branch_of_a_chat_counts_as_the_same_session(p):
+    for session in ("origin", "branch"):
+        with p.turn(session) as agent:
+            agent.write(session, "x")
+    p.sql("UPDATE sessions SET branched_from = 1 WHERE name = 'branch'")
+    assert len(p.json("list", "--session", "branch")["checkpoints"]) == 4
+    assert paths(p.json("restore", "origin", "--dry-run")["changes"]) == ["branch", "origin"]
+    p.env["UNTURN_SESSION"] = "branch"
+    for _ in range(2):
+        p.run("undo")
+    assert p.state() == {}

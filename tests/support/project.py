@@ -3,6 +3,7 @@
 import contextlib
 import json
 import os
+import sqlite3
 import stat
 import subprocess
 import tempfile
@@ -84,6 +85,11 @@ class Project:
         done = subprocess.run(["bash", "-ec", script], cwd=self.root, env=self.env, capture_output=True)
         assert done.returncode == 0, done.stderr
         return done.stdout.decode(errors="surrogateescape")
+
+    def sql(self, statement, *values):
+        """Changes the catalog behind unturn's back."""
+        with contextlib.closing(sqlite3.connect(self.store / "unturn.db")) as db, db:
+            db.execute(statement, values)
 
     def command(self, *args):
         return [*self.wrapper, str(UNTURN), *map(str, args)]
