@@ -21,6 +21,7 @@ struct pruner {
 	struct limits limits;
 	bool dry_run;
 	struct pruning *result;
+	uint64_t unexplained;
 	id_list reported; /* the workspace of each item in the result */
 };
 
@@ -98,18 +99,20 @@ static int free_space(struct pruner *pruner, uint64_t bytes_now, struct unturn_e
 	return rc ? rc : census_size(pruner->history, &pruner->result->bytes_after, err);
 }
 
-static int prune_once(struct pruner *pruner, bool first, bool *changed, struct unturn_error *err)
+static int prune_once(struct pruner *pruner, bool first, struct unturn_error *err)
 {
-	struct retention plan = {.history = pruner->history};
-	*changed = false;
+	struct retention plan = {.history = pruner->history, .unexplained = pruner->unexplained};
+	bool changed = false;
 	int rc = retention_plan(&plan, &pruner->limits, pruner->dry_run, err);
 	for (size_t i = 0; i < plan.residents.count && !rc; i++)
-		rc = prune_resident(pruner, &plan, i, changed, err);
+		rc = prune_resident(pruner, &plan, i, &changed, err);
 	if (!rc && pruner->dry_run)
 		pruner->result->bytes_after =
 			plan.bytes_then < plan.bytes_now ? plan.bytes_then : plan.bytes_now;
-	else if (!rc && (first || *changed))
+	else if (!rc && (first || changed))
 		rc = free_space(pruner, plan.bytes_now, err);
+	if (pruner->result->bytes_after > plan.bytes_then)
+		pruner->unexplained += pruner->result->bytes_after - plan.bytes_then;
 	retention_release(&plan);
 	return rc;
 }
@@ -118,17 +121,16 @@ static int prune_locked(struct pruner *pruner, struct unturn_error *err)
 {
 	const struct history *history = pruner->history;
 	struct pruning *result = pruner->result;
-	bool changed = false;
 	int rc = census_size(history, &result->bytes_before, err);
 	/* A long log would count against the limit, and checkpoints would pay for it. */
 	db_trim_log(history->db, -1);
 	if (!rc)
-		rc = prune_once(pruner, true, &changed, err);
+		rc = prune_once(pruner, true, err);
 	if (rc || pruner->dry_run)
 		return rc;
 	for (int round = 1;
 	     !rc && round < MOST_ROUNDS && result->bytes_after > pruner->limits.max_bytes; round++)
-		rc = prune_once(pruner, false, &changed, err);
+		rc = prune_once(pruner, false, err);
 	uint64_t size = 0;
 	if (!rc)
 		rc = store_size(history->store, &size, err);
@@ -142,7 +144,7 @@ static int prune_locked(struct pruner *pruner, struct unturn_error *err)
 int prune(const struct history *history, struct arena *arena, const struct limits *limits,
           bool dry_run, struct pruning *out, struct unturn_error *err)
 {
-	struct pruner pruner = {history, arena, *limits, dry_run, out, {0}};
+	struct pruner pruner = {history, arena, *limits, dry_run, out, 0, {0}};
 	int rc = store_begin_upkeep(history->store,
 	                            dry_run             ? UPKEEP_LOOK
 	                            : limits->automatic ? UPKEEP_TRY

@@ -127,7 +127,7 @@ static int mark_unit(struct budget *budget, const struct unit *unit, struct untu
 	id_list captures = {0};
 	int rc = retention_captures(budget->plan, unit, &captures, err);
 	for (size_t i = 0; i < captures.count && !rc; i++) {
-		rc = roots_of_capture(&budget->marks.visitor, captures.items[i], err);
+		rc = roots_of_snapshot(&budget->marks.visitor, captures.items[i], err);
 		if (!rc)
 			rc = roots_of_conversation(&budget->marks.visitor, captures.items[i], err);
 	}
@@ -187,6 +187,7 @@ static int apply_size_limit(struct retention *plan, const struct limits *limits,
 		"i", (int64_t)INDEX_ROW_BYTES);
 	budget.overhead =
 		plan->bytes_now > (uint64_t)stored ? plan->bytes_now - (uint64_t)stored : 0;
+	budget.overhead += plan->unexplained;
 	for (size_t i = 0; i < plan->units.count && !rc; i++)
 		if (!plan->units.items[i].goes && !vec_push(&budget.order, &plan->units.items[i]))
 			rc = fail_memory(err);

@@ -37,11 +37,13 @@ struct retention {
 	struct arena arena;
 	census residents;
 	bool *resident_goes;
-	VEC(struct unit) units;         /* by resident, then by number */
+	VEC(struct unit) units; /* by resident, then by number */
+	uint64_t unexplained;   /* in: by how much an earlier plan's estimate proved too low */
 	uint64_t bytes_now, bytes_then; /* the second is an estimate */
 };
 
-/* Set `history` first. Without `estimate`, `bytes_then` is found only where the limit needs it. */
+/* Set `history` and `unexplained` first. Without `estimate`, `bytes_then` is found only where the
+ * limit needs it. */
 int retention_plan(struct retention *plan, const struct limits *limits, bool estimate,
                    struct unturn_error *err);
 void retention_release(struct retention *plan);

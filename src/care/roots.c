@@ -91,17 +91,23 @@ static int visit_batch(const struct root_visitor *visitor, struct batch *batch, 
 	return rc;
 }
 
-int roots_of_capture(const struct root_visitor *visitor, int64_t capture, struct unturn_error *err)
+int roots_of_snapshot(const struct root_visitor *visitor, int64_t capture, struct unturn_error *err)
 {
-	struct db *db = visitor->history->db;
 	struct batch batch = {0};
 	int rc = add_snapshots(
 		&batch, ROOT_CAPTURE,
-		db_query(db, err,
+		db_query(visitor->history->db, err,
 	                 "SELECT id, workspace, number, snapshot FROM captures WHERE id = ?", "i",
 	                 capture));
+	return visit_batch(visitor, &batch, rc, err);
+}
+
+int roots_of_capture(const struct root_visitor *visitor, int64_t capture, struct unturn_error *err)
+{
+	struct batch batch = {0};
+	int rc = roots_of_snapshot(visitor, capture, err);
 	if (!rc)
-		rc = add_changes(&batch, db, capture, err);
+		rc = add_changes(&batch, visitor->history->db, capture, err);
 	return visit_batch(visitor, &batch, rc, err);
 }
 

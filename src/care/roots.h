@@ -29,6 +29,9 @@ struct root_visitor {
 
 /* A capture that is gone has none. A row that cannot be decoded gives UNTURN_DAMAGED. */
 int roots_of_capture(const struct root_visitor *visitor, int64_t capture, struct unturn_error *err);
+/* Without its changes, which name little else once the capture before it is counted or gone. */
+int roots_of_snapshot(const struct root_visitor *visitor, int64_t capture,
+                      struct unturn_error *err);
 /* The pieces of the transcript that a capture holds. */
 int roots_of_conversation(const struct root_visitor *visitor, int64_t capture,
                           struct unturn_error *err);
