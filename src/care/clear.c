@@ -2,6 +2,7 @@
 
 #include "care/census.h"
 #include "care/drop.h"
+#include "scan/scan.h"
 #include "store/archive.h"
 #include "store/compact.h"
 #include "store/connection.h"
@@ -43,6 +44,9 @@ static int clear_locked(const struct history *history, struct unturn_error *err)
 			          residents.items[i].path);
 	for (size_t i = 0; i < residents.count && !rc; i++)
 		drop_helpers(history, residents.items[i].id);
+	/* Also the caches of workspaces that a lost catalog knew. */
+	if (!rc)
+		rc = store_delete_folder(history->store, CACHE_FOLDER, err);
 	if (!rc && !(rc = db_begin(history->db, DB_DURABLE, err)))
 		rc = db_end(history->db, empty_tables(history, err), err);
 	vec_release(&residents);
@@ -79,7 +83,7 @@ int clear_archives(const struct history *history, struct unturn_error *err)
 		return rc;
 	rc = archive_list(history->store, &arena, &names, err);
 	for (size_t i = 0; i < names.count && !rc; i++)
-		rc = archive_delete(history->store, names.items[i], err);
+		rc = store_delete_folder(history->store, names.items[i], err);
 	store_end_upkeep(history->store);
 	vec_release(&names);
 	arena_release(&arena);

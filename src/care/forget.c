@@ -98,19 +98,20 @@ static int forget_locked(struct eraser *eraser, struct unturn_error *err)
 	for (size_t i = 0; i < residents.count && !rc; i++)
 		rc = erase_in(eraser, &residents.items[i], err);
 	vec_release(&residents);
-	if (!rc && !eraser->known)
-		rc = fail(err, UNTURN_NOT_FOUND,
-		          "no checkpoint holds %s; `unturn ls REF` shows what one does",
-		          eraser->forgetting->path);
+	/* Even for an unknown path: a prune may have dropped it and left its bytes in a pack. */
 	if (!rc)
 		rc = drop_loose_ends(history, err);
 	if (!rc)
 		rc = collect_garbage(history, 0, err);
 	if (!rc)
 		rc = store_scrub_catalog(history->store, err);
-	if (rc && eraser->known)
+	if (rc)
 		error_prefix(err, "the contents may not be erased yet, so repeat this command");
-	return rc ? rc : find_copies(eraser, err);
+	if (rc || eraser->known)
+		return rc ? rc : find_copies(eraser, err);
+	return fail(err, UNTURN_NOT_FOUND,
+	            "no checkpoint holds %s; `unturn ls REF` shows what one does",
+	            eraser->forgetting->path);
 }
 
 int forget(struct forgetting *forgetting, struct unturn_error *err)

@@ -11,8 +11,9 @@
 enum {
 	/* Sizes are estimates, so a round may end a little over the limit. */
 	MOST_ROUNDS = 3,
-	/* In the background, rewriting a pack must be worth the disk's while. */
-	WASTE_LEFT_PERCENT = 10,
+	/* Rewriting a pack must be worth the disk's while, the more so when nobody asked for it. */
+	WASTE_PERCENT = 2,
+	BACKGROUND_WASTE_PERCENT = 10,
 };
 
 struct pruner {
@@ -89,13 +90,21 @@ static int prune_resident(struct pruner *pruner, const struct retention *plan, s
 	return 0;
 }
 
+static unsigned tolerable_waste(const struct limits *limits, uint64_t bytes_now)
+{
+	uint64_t cap = limits->max_bytes;
+	if (bytes_now > cap)
+		return 0;
+	return limits->automatic && bytes_now < cap - cap / 5 ? BACKGROUND_WASTE_PERCENT
+	                                                      : WASTE_PERCENT;
+}
+
 static int free_space(struct pruner *pruner, uint64_t bytes_now, struct unturn_error *err)
 {
-	uint64_t cap = pruner->limits.max_bytes;
-	bool has_room = pruner->limits.automatic && bytes_now < cap - cap / 5;
 	int rc = drop_loose_ends(pruner->history, err);
 	if (!rc)
-		rc = collect_garbage(pruner->history, has_room ? WASTE_LEFT_PERCENT : 0, err);
+		rc = collect_garbage(pruner->history, tolerable_waste(&pruner->limits, bytes_now),
+		                     err);
 	return rc ? rc : census_size(pruner->history, &pruner->result->bytes_after, err);
 }
 

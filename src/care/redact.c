@@ -62,6 +62,12 @@ static int survey(struct redactor *redactor, struct version *version, struct unt
 	const struct entry *entry = &version->entry;
 	int rc = forest_lookup(redactor->history->forest, &version->snapshot, redaction->path,
 	                       &version->entry, err);
+	if (rc ==
+	    UNTURN_DAMAGED) { /* nothing leads to the contents, so they are collected anyway */
+		version->entry = ENTRY_UNCOVERED;
+		error_clear(err);
+		return 0;
+	}
 	redaction->known |=
 		is_saved(entry) || (entry->type == ENTRY_GAP && entry->reason == GAP_FORGOTTEN);
 	if (rc || !is_saved(entry))

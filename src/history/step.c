@@ -204,8 +204,21 @@ static int scan_and_compare(struct step *step, bool may_hold, struct unturn_erro
 	step->changes.count = 0;
 	if (rc || !step->previous.id)
 		return rc;
-	return forest_compare(step->history->forest, &step->previous.snapshot,
-	                      &step->capture.snapshot, note_difference, &comparison, err);
+	return (step->met_damage ? forest_compare_readable : forest_compare)(
+		step->history->forest, &step->previous.snapshot, &step->capture.snapshot,
+		note_difference, &comparison, err);
+}
+
+/* The read that failed has begun a new epoch, so another scan stores anew whatever was lost. */
+static int scan_past_damage(struct step *step, struct unturn_error *err)
+{
+	observer_notice(step->history->observer,
+	                "an earlier checkpoint is damaged, so some changes since then "
+	                "may not be listed: %s",
+	                err->message);
+	error_clear(err);
+	step->met_damage = true;
+	return scan_and_compare(step, false, err);
 }
 
 int step_scan(struct step *step, struct unturn_error *err)
@@ -213,11 +226,14 @@ int step_scan(struct step *step, struct unturn_error *err)
 	if (step->loaded && !step->stale)
 		return 0;
 	int rc = step->loaded ? 0 : load(step, err);
+	if (rc)
+		return rc;
 	step->loaded = true;
-	if (!rc)
-		rc = scan_and_compare(step, true, err);
+	rc = scan_and_compare(step, !step->met_damage, err);
 	if (!rc && step->stale)
 		rc = scan_and_compare(step, false, err);
+	if (rc == UNTURN_DAMAGED && step->previous.id && !step->met_damage)
+		rc = scan_past_damage(step, err);
 	for (size_t i = 0; !rc && i < step->changes.count; i++)
 		rc = claims_attribute(&step->claims, &step->changes.items[i], err);
 	return rc;
@@ -254,7 +270,7 @@ static int save_followed(const struct step *step, struct unturn_error *err)
 		step->history->db, err,
 		"DELETE FROM followed WHERE workspace = ?1"
 		" AND NOT EXISTS (SELECT 1 FROM parts WHERE turn = followed.turn AND workspace = "
-	        "?1 AND last IS NULL)"
+		"?1 AND last IS NULL)"
 		" AND NOT EXISTS (SELECT 1 FROM tools WHERE turn = followed.turn AND state = 0)",
 		"i", step->workspace.id);
 	for (size_t i = 0; !rc && i < step->followed.count; i++) {

@@ -32,7 +32,7 @@ struct step {
 	/* Its own: */
 	VEC(struct followed) followed;
 	struct buf bookmark;
-	bool loaded, stale;
+	bool loaded, stale, met_damage;
 };
 
 void step_release(struct step *step);

@@ -83,7 +83,7 @@ static int visit_entry(void *context, const char *name, unsigned char type)
 	return rc == -ENOENT ? 0 : rc;
 }
 
-int archive_delete(struct store *store, const char *name, struct unturn_error *err)
+int store_delete_folder(struct store *store, const char *name, struct unturn_error *err)
 {
 	uint64_t unused = 0;
 	int rc = visit_entry(&(struct visit){.dir = store->dir, .deleting = true, .bytes = &unused},

@@ -11,8 +11,8 @@
 /* Appends the names of the archives, oldest first. A link to a folder is none. */
 int archive_list(struct store *store, struct arena *arena, text_list *out,
                  struct unturn_error *err);
-/* Deletes an archive, never following a link or entering another filesystem. */
-int archive_delete(struct store *store, const char *name, struct unturn_error *err);
+/* Deletes a folder in the store, never following a link or entering another filesystem. */
+int store_delete_folder(struct store *store, const char *name, struct unturn_error *err);
 
 /* Adds the size of a file or folder in the store, if it exists, to `*bytes`. */
 int store_measure(struct store *store, const char *name, uint64_t *bytes, struct unturn_error *err);

@@ -47,6 +47,7 @@ struct walk {
 	struct buf path;
 	forest_visit_fn visit;
 	forest_differ_fn differ;
+	bool skips_damage;
 	void *context;
 	struct unturn_error *err;
 };
@@ -139,10 +140,26 @@ static int compare_entries(struct walk *walk, const struct entry *before, const 
 	rc = listing_get(&old.listing, walk->forest, before, depth, walk->err);
 	if (!rc)
 		rc = listing_get(&new.listing, walk->forest, after, depth, walk->err);
-	if (!rc)
+	if (rc == UNTURN_DAMAGED && walk->skips_damage) {
+		error_clear(walk->err);
+		rc = 0;
+	} else if (!rc) {
 		rc = compare_sides(walk, &old, &new, depth + 1);
+	}
 	listing_drop(old.listing);
 	listing_drop(new.listing);
+	return rc;
+}
+
+static int compare_snapshots(struct walk walk, const struct snapshot *before,
+                             const struct snapshot *after)
+{
+	int rc = compare_entries(&walk, &before->inside, &after->inside, 0);
+	if (!rc) {
+		buf_add_byte(&walk.path, '/');
+		rc = compare_entries(&walk, &before->outside, &after->outside, 0);
+	}
+	buf_release(&walk.path);
 	return rc;
 }
 
@@ -151,11 +168,17 @@ int forest_compare(struct forest *forest, const struct snapshot *before,
                    struct unturn_error *err)
 {
 	struct walk walk = {.forest = forest, .differ = differ, .context = context, .err = err};
-	int rc = compare_entries(&walk, &before->inside, &after->inside, 0);
-	if (!rc) {
-		buf_add_byte(&walk.path, '/');
-		rc = compare_entries(&walk, &before->outside, &after->outside, 0);
-	}
-	buf_release(&walk.path);
-	return rc;
+	return compare_snapshots(walk, before, after);
+}
+
+int forest_compare_readable(struct forest *forest, const struct snapshot *before,
+                            const struct snapshot *after, forest_differ_fn differ, void *context,
+                            struct unturn_error *err)
+{
+	struct walk walk = {.forest = forest,
+	                    .differ = differ,
+	                    .skips_damage = true,
+	                    .context = context,
+	                    .err = err};
+	return compare_snapshots(walk, before, after);
 }

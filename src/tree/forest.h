@@ -42,6 +42,11 @@ int forest_compare(struct forest *forest, const struct snapshot *before,
                    const struct snapshot *after, forest_differ_fn differ, void *context,
                    struct unturn_error *err);
 
+/* The same, but leaves out what lies below a directory that is damaged on either side. */
+int forest_compare_readable(struct forest *forest, const struct snapshot *before,
+                            const struct snapshot *after, forest_differ_fn differ, void *context,
+                            struct unturn_error *err);
+
 struct tree_edit {
 	const char *path;
 	struct entry entry; /* a directory keeps what it held and takes the mode and owner; a new

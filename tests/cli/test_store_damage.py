@@ -125,6 +125,7 @@ def test_checkpoints_go_on_when_the_packs_are_lost_for_good(p):
     p.run("restore", session)
     assert p.read("dir/a") == "new"
     p.run("list")
+    p.run("store", "forget", "dir/", "--yes")
     p.run("store", "prune", "--keep", 2)
     p.run("store", "verify")
 

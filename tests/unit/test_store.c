@@ -8,7 +8,10 @@
 #include "base/parallel.h"
 #include "os/file.h"
 #include "store/chunk.h"
+#include "store/compact.h"
+#include "store/folder.h"
 #include "store/reader.h"
+#include "store/sweep.h"
 #include "store/writer.h"
 
 #define PACK "store/packs/00000001.utpack"
@@ -252,6 +255,48 @@ static void known_damage_is_never_reused(void **state)
 	buf_release(&data);
 }
 
+struct marking {
+	struct idset live;
+	struct store *other;
+	struct span late;
+};
+
+/* Stands for a checkpoint that comes to use an object just before writers are shut out. */
+static int mark_late(void *context, struct unturn_error *error)
+{
+	struct marking *marking = context;
+	struct oid id = oid_of(marking->late);
+	bool is_new = false;
+	int marker = marking->other->marker;
+	if (os_lock_range(marker, OS_LOCK_SHARED, LOCK_PIN, 1, false) == 0)
+		return os_lock_range(marker, OS_UNLOCK, LOCK_PIN, 1, false);
+	return idset_add(&marking->live, &id, &is_new) ? 0 : fail_memory(error);
+}
+
+static void collection_spares_late_users_and_readers_follow_it(void **state)
+{
+	struct store *store = open_store(state), *other = open_store(state);
+	struct marking marking = {{.item_size = sizeof(struct oid)}, other, span_of("late")};
+	put(store, OBJECT_FILE, marking.late);
+	put(store, OBJECT_FILE, span_of("unused"));
+	int64_t epoch = epoch_of(other), rows = 0;
+	assert_ok(db_begin(store_db(other), DB_READ, &err), &err);
+	assert_ok(db_number(store_db(other), &rows, &err, "SELECT count(*) FROM objects", ""),
+	          &err);
+	assert_int_equal(rows, 2);
+
+	assert_ok(store_sweep(store, &(struct sweep){&marking.live, mark_late, &marking}, &err),
+	          &err);
+	assert_ok(store_compact(store, 0, NULL, &err), &err);
+	assert_int_equal(shell("test ! -e " PACK " && ! grep -qr unused store/packs"), 0);
+	assert_ok(try_read(other, marking.late), &err);
+	assert_ok(db_end(store_db(other), 0, &err), &err);
+	assert_int_equal(epoch_of(other), epoch);
+	idset_release(&marking.live);
+	store_close(store);
+	store_close(other);
+}
+
 static void six_processes_make_the_store_at_once(void **state)
 {
 	const char *const texts[] = {"a", "b", "c", "d", "e", "f"};
@@ -366,6 +411,7 @@ int main(void)
 		scratch_test(threads_store_each_object_once),
 		scratch_test(uncommitted_bytes_are_dropped),
 		scratch_test(known_damage_is_never_reused),
+		scratch_test(collection_spares_late_users_and_readers_follow_it),
 		scratch_test(six_processes_make_the_store_at_once),
 		scratch_test(a_newer_store_is_refused_untouched),
 		scratch_test(a_lost_catalog_is_reported_and_a_lost_marker_replaced),
