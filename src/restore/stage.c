@@ -164,9 +164,12 @@ static int write_files(struct stage *stage, struct store *store, struct unturn_e
 	stage->readers[0] = store_reader(store);
 	while (!rc && workers < most && !(rc = reader_open(&stage->readers[workers], store, err)))
 		workers++;
-	if (!rc)
+	/* In one transaction, or SQLite would lock and unlock the catalog for every object. */
+	if (!rc && !(rc = db_begin(store_db(store), DB_READ, err))) {
 		rc = place_for_each(stage->journal->root, workers, count, BATCH, stage_contents,
 		                    stage, err);
+		rc = db_end(store_db(store), rc, err);
+	}
 	while (--workers)
 		reader_close(stage->readers[workers]);
 	return rc;
