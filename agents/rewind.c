@@ -1,6 +1,8 @@
 #include "agents/rewind.h"
 
 #include <inttypes.h>
+#include <limits.h>
+#include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -114,6 +116,34 @@ static int leave_to_user(struct rewinding *r, struct unturn_error *err)
 	return 0;
 }
 
+/* A sandboxed agent names its own transcript, and must not reach the store that way. */
+static bool lies_in_store(struct rewinding *r, const char *path)
+{
+	char store[PATH_MAX], folder[PATH_MAX];
+	bool exists = false;
+	while (!exists && strlen(path) > 1) {
+		if (ends_with(path, "/.."))
+			return true; /* there is no telling, below a folder that is yet to be made
+			              */
+		path = parent_of(r->pool, path);
+		exists = realpath(path, folder);
+	}
+	return exists && realpath(unturn_home(r->unturn), store) &&
+	       (same(folder, store) || after_prefix(folder, pool_format(r->pool, "%s/", store)));
+}
+
+static int cut_branch(struct rewinding *r, struct unturn_error *err)
+{
+	struct branch_source source = source_of(r);
+	int rc = r->agent->branch(r->pool, &source, &r->branch, err);
+	if (rc || !r->branch.path || !lies_in_store(r, r->branch.path))
+		return rc;
+	return problem(err, UNTURN_REFUSED,
+	               "cannot write %s, which may lie in the store; restore the code alone with "
+	               "--scope code",
+	               r->branch.path);
+}
+
 static int plan_conversation(struct rewinding *r, struct unturn_error *err)
 {
 	const struct chat_point *to = &r->result->destination;
@@ -135,8 +165,7 @@ static int plan_conversation(struct rewinding *r, struct unturn_error *err)
 		r->branch.session = to->session; /* the original was never edited */
 		return 0;
 	}
-	struct branch_source source = source_of(r);
-	return r->agent->branch(r->pool, &source, &r->branch, err);
+	return cut_branch(r, err);
 }
 
 /* Where a redo must return to. Only a chat that stayed in its session needs more than its id. */
@@ -161,8 +190,8 @@ static void say_how_to_resume(struct rewinding *r)
 	const char *id = shell_word(r->pool, result->session);
 	result->resume = pool_format(r->pool, "%s %s", agent->resume, id);
 	if (agent->switch_hint)
-		result->advice = pool_format(r->pool, "In a running %s, type: %s %s", agent->title,
-		                             agent->switch_hint, id);
+		result->advice = pool_format(r->pool, "In a running %s, type:\n  %s %s",
+		                             agent->title, agent->switch_hint, id);
 }
 
 static void announce(struct rewinding *r)

@@ -118,14 +118,18 @@ static const char *describe(const struct going_back *g, const struct rewind_requ
 	struct view view = {.file = draft.out, .rows = g->chat->view.rows};
 	present_report(&view, request->way, &request->options, result->report);
 	if (result->resume)
-		view_print(&view, STYLE_PLAIN, "To continue the conversation from there: %s\n",
-		           result->resume);
+		view_print(&view, STYLE_PLAIN, "To continue the conversation from there:\n");
 	else if (result->session)
-		view_print(&view, STYLE_PLAIN, "The conversation moved with it.\n");
+		view_print(&view, STYLE_PLAIN, "The conversation is back there too.\n");
 	else if (result->destination.session)
-		view_print(&view, STYLE_PLAIN, "The conversation would move there.\n");
-	if (result->advice || g->remark)
-		view_print(&view, STYLE_PLAIN, "%s\n", result->advice ? result->advice : g->remark);
+		view_print(&view, STYLE_PLAIN, "The conversation would go back there too.\n");
+	if (result->resume)
+		view_print(&view, STYLE_PLAIN, "  %s\n", result->resume);
+	const char *advice = result->advice ? result->advice : g->remark;
+	if (advice) {
+		present_lines(draft.out, advice, strlen(advice));
+		fputc('\n', draft.out);
+	}
 	return in_chat_terms(g, draft_end(&draft, g->chat->pool));
 }
 

@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include "agents/install/install.h"
+#include "agents/words.h"
 #include "cli/cli.h"
 #include "cli/sandbox/landlock.h"
 #include "present/units.h"
@@ -104,6 +105,21 @@ static void check_workspace(struct exam *exam)
 	unturn_free(workspace);
 }
 
+static void check_watcher(struct exam *exam)
+{
+	const struct unturn_watch_status *watcher;
+	if (unturn_watch_status(exam->cli->unturn, &watcher, &exam->cli->error)) {
+		note_error(exam, "watcher", VERDICT_WARNING);
+		return;
+	}
+	bool is_normal = !watcher->reason || is_one_of(watcher->reason, "not-running|switched-off");
+	const char *watching = pool_format(&exam->pool, "watching %s",
+	                                   present_count(watcher->folders, "folder").text);
+	note(exam, "watcher", is_normal ? VERDICT_OK : VERDICT_WARNING,
+	     watcher->reason ? watcher->message : watching, NULL);
+	unturn_free(watcher);
+}
+
 static void check_sandbox(struct exam *exam)
 {
 	int version = landlock_abi();
@@ -162,6 +178,8 @@ static int run(struct cli *cli)
 	struct exam exam = {.cli = cli, .rows = json_object_new_array()};
 	if (check_settings(&exam) && check_store(&exam))
 		check_workspace(&exam);
+	if (exam.project)
+		check_watcher(&exam);
 	check_sandbox(&exam);
 	check_agents(&exam);
 	pool_release(&exam.pool);

@@ -1,0 +1,22 @@
+import os
+
+import pytest
+
+from support.scripted_model import Model
+from support.real_agents import AGENTS, Terminal
+
+
+@pytest.fixture(params=AGENTS)
+def agent(request, p):
+    """A real agent, connected by `unturn install`, with a model of its own."""
+    assert os.getpid() == 1, "real agents run only through isolate.sh: use `make test-agents`"
+    with Model() as model:
+        yield AGENTS[request.param](p, model)
+        model.shutdown()
+
+
+@pytest.fixture
+def terminal(agent):
+    terminal = Terminal(agent)
+    yield terminal
+    terminal.close()

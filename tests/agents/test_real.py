@@ -1,0 +1,145 @@
+"""The real agents, headless and in a terminal. What counts is what the model is sent next."""
+
+import re
+
+import pytest
+
+from support.hooks import turns
+from support.real_agents import wait_for
+
+TURN_ONE = ["ASK_ONE", "SAID_ONE"]
+BOTH_TURNS = [*TURN_ONE, "ASK_TWO", "SAID_TWO"]
+AFTER_ONE = {"tool-one": "1\n", "shell": "1\n", "mine": "kept\n"}
+AFTER_TWO = {"tool-one": "1\n", "tool-two": "2\n", "shell": "2\n", "mine": "kept\n"}
+NOTE = "Note from unturn"
+
+
+def only(*agents):
+    return pytest.mark.parametrize("agent", agents, indirect=True)
+
+
+def files(p):
+    return {path: data.decode() for path, (_, data) in p.state().items()}
+
+
+def number_of(p, prompt):
+    return next(number for label, number in turns(p).items() if prompt in label)
+
+
+def two_turns(agent, ask):
+    """Each edits by file tool and by shell, and a hand edit follows. Returns the second's number."""
+    ask("ASK_ONE", agent.write("tool-one", "1\n"), agent.shell("echo 1 > shell"))
+    ask("ASK_TWO", agent.write("tool-two", "2\n"), agent.shell("echo 2 > shell"))
+    agent.p.write("mine", "kept\n")
+    assert files(agent.p) == AFTER_TWO and len(turns(agent.p)) == 2
+    return number_of(agent.p, "ASK_TWO")
+
+
+def test_each_scope_from_the_shell(p, agent):
+    p.run("doctor")
+    two = two_turns(agent, agent.ask)
+
+    p.run("restore", two, "--scope", "code")
+    agent.ask("ASK_CODE")
+    assert files(p) == AFTER_ONE
+    assert agent.model.remembers() == [*BOTH_TURNS, "ASK_CODE"]
+    assert re.search(rf"{NOTE}[^\"]*- shell\\n- tool-two", agent.model.seen[-1])
+    p.run("redo")
+
+    resume = p.json("restore", two, "--scope", "conversation")["conversation"]["resume"]
+    agent.resume(resume, "ASK_CHAT")
+    assert files(p) == AFTER_TWO
+    assert agent.model.remembers() == [*TURN_ONE, "ASK_CHAT"]
+
+    resume = p.json("restore", two, "--scope", "both")["conversation"]["resume"]
+    agent.resume(resume, "ASK_BOTH")
+    assert files(p) == AFTER_ONE
+    assert agent.model.remembers() == [*TURN_ONE, "ASK_BOTH"] and NOTE not in agent.model.seen[-1]
+
+    resume = p.json("restore", two + 1, "--scope", "both")["conversation"]["resume"]
+    agent.resume(resume, "ASK_END")
+    assert files(p) == AFTER_TWO
+    assert agent.model.remembers() == [*BOTH_TURNS, "ASK_END"]
+
+    resume = p.json("restore", number_of(p, "ASK_ONE"), "--scope", "both")["conversation"]["resume"]
+    agent.resume(resume, "ASK_ANEW")
+    assert files(p) == {"mine": "kept\n"}
+    assert agent.model.remembers() == ["ASK_ANEW"]
+
+
+def test_an_interrupted_turn_is_rolled_back_in_the_chat(p, agent, terminal):
+    terminal.ask("ASK_ONE", agent.write("tool-one", "1\n"), agent.shell("echo 1 > shell"))
+    p.write("mine", "kept\n")
+    endless = agent.shell("rm shell; tail -f /dev/null")
+    agent.model.script["ASK_TWO"] = [agent.write("tool-two", "2\n"), endless]
+    terminal.type("ASK_TWO")
+    wait_for(lambda: p.read("shell") is None, terminal.screen)
+    terminal.interrupt()
+    requests = len(agent.model.seen)
+
+    terminal.type(f"{agent.rollback} {number_of(p, 'ASK_TWO')}")
+    terminal.expect("To take this back")
+    assert files(p) == AFTER_ONE
+    assert len(agent.model.seen) == requests and len(turns(p)) == 2
+    if agent.name in ("pi", "opencode"):
+        terminal.dismiss()
+        terminal.ask("ASK_THREE")
+    elif agent.name == "gemini":
+        agent.resume(terminal.expect(r"gemini --resume \S+")[0], "ASK_THREE")
+    else:
+        terminal.type(terminal.expect(r"/resume [0-9a-f-]{36}")[0])
+        wait_for(lambda: "ASK_TWO" not in terminal.screen() or "To continue this" in terminal.screen(),
+                 terminal.screen)
+        terminal.ask("ASK_THREE")
+    assert agent.model.remembers() == [*TURN_ONE, "ASK_THREE"]
+
+
+@only("pi", "opencode")
+def test_the_picker_and_redo_move_the_conversation_in_place(p, agent, terminal):
+    two_turns(agent, terminal.ask)
+    terminal.type("/restore")
+    terminal.expect('before "ASK_TWO"')
+    terminal.press("Enter")
+    terminal.expect("Code and conversation")
+    terminal.press("Enter")
+    terminal.expect("To take this back")
+    terminal.dismiss()
+    assert files(p) == AFTER_ONE
+    terminal.ask("ASK_THREE")
+    assert agent.model.remembers() == [*TURN_ONE, "ASK_THREE"] and NOTE not in agent.model.seen[-1]
+
+    terminal.type("/rollback redo")
+    terminal.expect("Redid")
+    terminal.dismiss()
+    terminal.ask("ASK_FOUR")
+    assert files(p) == AFTER_TWO
+    assert agent.model.remembers() == [*BOTH_TURNS, "ASK_FOUR"]
+
+
+@only("claude", "codex", "gemini")
+def test_a_command_never_reaches_the_model(p, agent, terminal):
+    terminal.ask("ASK_ONE")
+    terminal.type(agent.rollback.replace("rollback", "checkpoint create landmark"))
+    terminal.expect("Saved")
+    terminal.type(agent.rollback)
+    terminal.expect("rollback diff N")
+    terminal.ask("ASK_TWO")
+    assert "landmark" not in agent.model.seen[-1] and len(turns(p)) == 2
+
+
+@only("pi")
+def test_a_rewind_in_place_outlasts_the_process(p, agent):
+    agent.ask(f"/rollback {two_turns(agent, agent.ask)}")
+    agent.ask("ASK_THREE")
+    assert files(p) == AFTER_ONE
+    assert agent.model.remembers() == [*TURN_ONE, "ASK_THREE"]
+
+
+@only("pi", "claude")
+def test_hooks_join_a_sandboxed_run(p, agent):
+    agent.model.script["ASK_ONE"] = [agent.shell("echo 1 > shell")]
+    agent.run(p.command("run", "--allow", p.root, "--", *agent.headless("ASK_ONE", [])))
+    assert len(p.json("list", "--sessions")["sessions"]) == 1
+    rewound = p.json("restore", number_of(p, "ASK_ONE") + 1, "--scope", "conversation")
+    agent.resume(rewound["conversation"]["resume"], "ASK_TWO")
+    assert agent.model.remembers() == [*TURN_ONE, "ASK_TWO"]

@@ -1,0 +1,232 @@
+"""`install`, `uninstall` and `doctor`."""
+
+import hashlib
+import importlib.util
+import json
+import re
+import shutil
+import subprocess
+from itertools import product
+from types import SimpleNamespace
+
+import pytest
+
+from support.hooks import Replay, turns
+from support.project import UNTURN, tree_state
+
+SETTINGS = {"claude": ".claude/settings.json", "codex": ".codex/hooks.json",
+            "gemini": ".gemini/settings.json", "opencode": ".config/opencode/tui.json",
+            "hermes": ".hermes/config.yaml"}
+
+THEIRS = '{"hooks": [{"type": "command", "command": "say done"}]}'
+JSON_TEXTS = [
+    "{}", "{\n}\n", '{"z":1,"a":2}', '{\n\t"z": 1 // why\n}\n', '{\r\n  "z": [1.5e3, null],\r\n}\r\n',
+    '\ufeff// top\n{ /* nothing yet */ }', '{\n  "hooks": {},\n  "plugin": []\n}\n',
+    '{"hooks": {"Stop": [], "AfterAgent": [\n]}, "s": "// \\" \\ud800"}',
+    f'{{\n    "hooks": {{\n        "Stop": [{THEIRS}],\n        "SessionStart": [\n            {THEIRS}\n'
+    '        ]\n    },\n    "plugin": ["other"]\n}',
+]
+YAML_TEXTS = [
+    "# only a comment\n", "model: x # é", "a: 1\r\nb: 2\r\n", "hooks: {} # none\nz: 1\n",
+    "hooks:\nz: 1\n", "hooks:",
+    "hooks:\n    # theirs\n    pre_tool_call:\n    - command: audit\n      timeout: 5\n"
+    "    pre_llm_call: []\nz: 1\n",
+]
+
+
+def put(p, agent, text):
+    file = p.home / SETTINGS[agent]
+    file.parent.mkdir(parents=True, exist_ok=True)
+    file.write_bytes(text.encode())
+    return file
+
+
+def is_subsequence(short, long):
+    rest = iter(long)
+    return all(byte in rest for byte in short)
+
+
+def findings(p, check, status=None):
+    return [row for row in p.json("doctor", status=status)["checks"] if row["check"] == check]
+
+
+@pytest.mark.parametrize("agent, text", [*product(["claude", "opencode"], JSON_TEXTS),
+                                         *product(["hermes"], YAML_TEXTS)])
+def test_settings_keep_every_byte(p, agent, text):
+    file = put(p, agent, text)
+    file.chmod(0o640)
+    before = tree_state(p.home)
+    p.run("install", agent)
+    installed = file.read_bytes()
+    assert b"unturn" in installed and is_subsequence(text.encode(), installed)
+    assert not p.json("install", agent)["agents"][0]["changed"]
+    if agent != "hermes" and not re.search(r"// \w|,\r", text):
+        assert json.loads(installed)
+    p.run("uninstall", agent)
+    assert tree_state(p.home) == before
+
+
+def test_each_agent_that_is_found_is_connected_and_leaves_no_trace(p):
+    for folder in (".pi/agent", ".claude", ".codex", ".gemini", ".config/opencode", ".hermes"):
+        (p.home / folder).mkdir(parents=True)
+    before = tree_state(p.home)
+    assert len(p.json("install", "--dry-run")["agents"]) == 6 and tree_state(p.home) == before
+    assert "Hooks need review" in p.text("install")
+    assert not any(b"@EXECUTABLE@" in (data or b"") for _, data in tree_state(p.home).values())
+    assert len(p.json("uninstall")["agents"]) == 6
+    assert tree_state(p.home) == before
+
+
+def test_with_no_agent_it_says_what_to_do(p):
+    p.env["PATH"] = str(p.base)
+    assert "name one" in p.text("install", status=1)
+    assert "No agent is connected" in p.text("uninstall")
+
+
+def test_entries_are_removed_after_the_agent_rewrote_its_settings(p):
+    file = put(p, "claude", "{}")
+    p.run("install", "claude")
+    settings = json.loads(file.read_text())
+    settings["hooks"]["Stop"][0]["hooks"].append({"command": "theirs"})
+    file.write_text(json.dumps(settings | {"model": "x"}, indent=2))
+    p.run("uninstall", "claude")
+    theirs = {"Stop": [{"hooks": [{"command": "theirs"}]}]}
+    assert json.loads(file.read_text()) == {"hooks": theirs, "model": "x"}
+
+    file = put(p, "hermes", "hooks:\n  pre_tool_call:\n  - command: /old/unturn hook hermes\n"
+                            "    timeout: 30\n  # theirs\n  - command: audit\nz: 1\n")
+    p.run("uninstall", "hermes")
+    assert file.read_text() == "hooks:\n  pre_tool_call:\n  # theirs\n  - command: audit\nz: 1\n"
+
+
+@pytest.mark.parametrize("agent, text", [
+    ("claude", '{"a": 1'), ("claude", '{"a": 1 "b": 2}'), ("claude", "[]"), ("claude", '{"hooks": []}'),
+    ("claude", '{"a": yes}'), ("claude", "{}\0"), ("gemini", '{"hooks": {"AfterAgent": {}}}'),
+    ("gemini", "[" * 1000), ("opencode", '{"plugin": "x"}'), ("hermes", "a: [1"), ("hermes", "- a\n"),
+    ("hermes", "hooks: {pre_tool_call: [{command: x}]}\n"), ("hermes", "a: 1\n---\nb: 2\n")])
+def test_a_file_that_cannot_be_understood_is_left_alone(p, agent, text):
+    file = put(p, agent, text)
+    before = tree_state(p.home)
+    assert str(file) in p.text("install", agent, status=1)
+    assert tree_state(p.home) == before
+
+
+def test_one_bad_file_does_not_stop_the_other_agents(p):
+    put(p, "claude", "{")
+    p.run("install", "claude", "codex", status=1)
+    assert (p.home / SETTINGS["codex"]).exists()
+
+
+def test_a_symlinked_file_stays_a_link(p):
+    target = p.base / "dotfiles.json"
+    target.write_text('{"z": 1}')
+    (p.home / ".claude").mkdir()
+    (p.home / SETTINGS["claude"]).symlink_to("../../dotfiles.json")
+    p.run("install", "claude")
+    assert "hooks" in json.loads(target.read_text())
+    p.run("uninstall", "claude")
+    assert (p.home / SETTINGS["claude"]).is_symlink() and target.read_text() == '{"z": 1}'
+
+
+@pytest.mark.parametrize("agent, variable, file", [
+    ("pi", "PI_CODING_AGENT_DIR", "extensions/unturn/index.ts"),
+    ("claude", "CLAUDE_CONFIG_DIR", "settings.json"),
+    ("codex", "CODEX_HOME", "hooks.json"), ("gemini", "GEMINI_CLI_HOME", ".gemini/settings.json"),
+    ("opencode", "XDG_CONFIG_HOME", "opencode/plugins/unturn.ts"), ("hermes", "HERMES_HOME", "config.yaml")])
+def test_home_variables_are_respected(p, agent, variable, file):
+    p.env[variable] = str(p.base / "moved")
+    p.run("install", agent)
+    assert (p.base / "moved" / file).exists() and tree_state(p.home) == {}
+
+
+def test_a_project_has_settings_of_its_own(p):
+    p.run("install", "claude", "pi", "--project")
+    assert p.read(".claude/settings.local.json") and tree_state(p.home) == {}
+    assert findings(p, "claude")[0]["message"] == "connected in this project"
+    assert "no settings per project" in p.text("install", "hermes", "--project", status=1)
+    p.run("uninstall", "--project")
+    assert p.state() == {}
+
+
+def test_a_command_of_the_users_own_stays(p):
+    own = p.home / ".claude/commands/checkpoint.md"
+    own.parent.mkdir(parents=True)
+    own.write_text("Commit everything.")
+    assert "is your own" in p.text("install", "claude")
+    p.run("uninstall", "claude")
+    assert own.read_text() == "Commit everything."
+
+
+def test_the_installed_command_works_and_a_moved_program_is_noticed(p):
+    copy = p.base / "it's a folder" / "unturn"
+    copy.parent.mkdir()
+    shutil.copy(UNTURN, copy)
+    subprocess.run([copy, "install", "gemini"], env=p.env, check=True, capture_output=True)
+    group, = json.loads((p.home / SETTINGS["gemini"]).read_text())["hooks"]["BeforeTool"]
+    assert group["hooks"][0]["timeout"] == 30_000
+    assert re.search(group["matcher"], "mcp_write") and not re.search(group["matcher"], "read_file")
+
+    def call():
+        return subprocess.run(["sh", "-c", group["hooks"][0]["command"]], env=p.env, capture_output=True,
+                              input=json.dumps(Replay(p, "gemini").payload("02")).encode()).returncode
+
+    assert call() == 0 and list(turns(p)) == ["PROMPT_ONE"]
+    copy.unlink()
+    assert call() == 0
+    finding, = findings(p, "gemini", status=1)
+    assert "moved" in finding["message"] and "unturn install gemini" in finding["remedy"]
+    p.run("install", "gemini")
+    assert len(json.loads((p.home / SETTINGS["gemini"]).read_text())["hooks"]["BeforeTool"]) == 1
+    assert findings(p, "gemini", status=0)[0]["status"] == "ok"
+
+
+def test_doctor_notices_hooks_that_are_missing_or_switched_off(p):
+    file = put(p, "claude", "{}")
+    assert findings(p, "claude", status=0)[0]["remedy"] == "run `unturn install claude`"
+    p.run("install", "claude")
+    settings = json.loads(file.read_text())
+    file.write_text(json.dumps(settings | {"disableAllHooks": True}))
+    assert "switched off" in findings(p, "claude", status=1)[0]["message"]
+    del settings["hooks"]["Stop"]
+    file.write_text(json.dumps(settings))
+    assert "lacks hooks" in findings(p, "claude", status=1)[0]["message"]
+
+
+def test_approvals_are_left_to_the_user(p):
+    p.run("install", "codex", "hermes")
+    assert "not approved" in findings(p, "hermes", status=1)[0]["message"]
+    assert "not trusted" in findings(p, "codex")[0]["message"]
+    file = p.home / SETTINGS["codex"]
+    with (p.home / ".codex/config.toml").open("x") as config:
+        for event, (group,) in json.loads(file.read_text())["hooks"].items():
+            name = re.sub("(?<=.)([A-Z])", r"_\1", event).lower()
+            identity = json.dumps({"event_name": name, "hooks": [group["hooks"][0] | {"async": False}]},
+                                  sort_keys=True, separators=(",", ":"))
+            digest = hashlib.sha256(identity.encode()).hexdigest()
+            print(f'[hooks.state."{file}:{name}:0:0"]\ntrusted_hash = "sha256:{digest}"', file=config)
+    assert findings(p, "codex")[0]["status"] == "ok"
+
+
+def test_doctor_checks_the_settings_and_the_store(p):
+    checks = [row["check"] for row in p.json("doctor")["checks"]]
+    assert checks[:5] == ["settings", "store", "workspace", "watcher", "sandbox"]
+    p.configure(enabled=False)
+    assert findings(p, "settings", status=0)[0]["remedy"] == "run `unturn enable`"
+    p.config.write_text("checkpoints: [")
+    assert str(p.config) in findings(p, "settings", status=1)[0]["message"]
+
+
+def test_the_hermes_plugin_answers_through_the_hook(p, monkeypatch):
+    p.run("install", "hermes")
+    spec = importlib.util.spec_from_file_location("plugin", p.home / ".hermes/plugins/unturn/__init__.py")
+    plugin, registered = importlib.util.module_from_spec(spec), {}
+    spec.loader.exec_module(plugin)
+    plugin.register(SimpleNamespace(
+        register_hook=registered.__setitem__,
+        register_command=lambda name, handler, _: registered.update({name: handler})))
+    monkeypatch.chdir(p.root)
+    for name, value in p.env.items():
+        monkeypatch.setenv(name, value)
+    registered["pre_llm_call"](session_id="h", user_message="hello")
+    assert "Saved" in registered["unturn"]("checkpoint create mine")
+    assert "mine" in registered["unturn"]("")

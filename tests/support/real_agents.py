@@ -1,0 +1,233 @@
+"""Sets up and drives each real agent against the scripted model."""
+
+import json
+import os
+import re
+import shlex
+import subprocess
+import time
+from pathlib import Path
+
+from support.scripted_model import Call
+
+
+def wait_for(condition, explain=str):
+    deadline = time.monotonic() + 60
+    while not condition():
+        assert time.monotonic() < deadline, explain()
+        time.sleep(0.2)
+
+
+class Agent:
+    name, options, ready = "", [], ""
+    rollback = "/rollback"
+
+    def __init__(self, p, model):
+        cache = Path(os.environ["UNTURN_AGENTS"])
+        self.p, self.model = p, model
+        (p.base / "tmp").mkdir()
+        p.env |= {"PATH": f"{cache}/{self.name}/node_modules/.bin:{cache}/node/bin:{p.env['PATH']}",
+                  "TMPDIR": str(p.base / "tmp"), "SHELL": "/bin/bash", "TERM": "xterm-256color"}
+        p.sh("git init -q")
+        self.configure(model.url)
+        p.run("install", self.name)
+
+    def put(self, name, contents):
+        file = self.p.home / name
+        file.parent.mkdir(parents=True, exist_ok=True)
+        file.write_text(contents if isinstance(contents, str) else json.dumps(contents))
+
+    def run(self, command):
+        done = subprocess.run(command, cwd=self.p.root, env=self.p.env, stdin=subprocess.DEVNULL, text=True,
+                              stdout=subprocess.PIPE, stderr=subprocess.STDOUT, timeout=180)
+        assert done.returncode == 0, done.stdout
+        return done.stdout
+
+    def headless(self, prompt, session):
+        """`session` is the words that choose one."""
+        return [self.name, *self.options, *session, "-p", prompt]
+
+    def ask(self, prompt, *calls, session=None):
+        """Runs one prompt, by default in the latest session."""
+        self.model.script[prompt] = list(calls)
+        session = session if session is not None else self.latest if self.model.seen else []
+        return self.run(self.headless(prompt, session))
+
+    def resume(self, command, prompt):
+        """Runs a prompt through a resume command that unturn printed."""
+        *preparations, last = command.split(" && ")
+        for preparation in preparations:
+            self.run(shlex.split(preparation))
+        program, *session = shlex.split(last)
+        assert program == self.name
+        return self.ask(prompt, session=session)
+
+    def shell(self, command):
+        return Call("bash", {"command": command, "description": "test"})
+
+
+class Pi(Agent):
+    name, options, latest, ready = "pi", ["--provider", "mock", "--model", "scripted"], ["-c"], "scripted"
+
+    def configure(self, url):
+        self.p.env |= {"PI_OFFLINE": "1", "PI_SKIP_VERSION_CHECK": "1", "PI_TELEMETRY": "0"}
+        self.put(".pi/agent/models.json", {"providers": {"mock": {
+            "baseUrl": f"{url}/v1", "api": "openai-completions", "apiKey": "dummy",
+            "models": [{"id": "scripted"}]}}})
+
+    def write(self, path, text):
+        return Call("write", {"path": path, "content": text})
+
+
+class Claude(Agent):
+    name, latest, ready = "claude", ["-c"], "accept edits"
+    options = ["--permission-mode", "acceptEdits", "--allowedTools=Bash,Write"]
+
+    def configure(self, url):
+        self.p.env |= {"ANTHROPIC_BASE_URL": url, "ANTHROPIC_API_KEY": "dummy", "DISABLE_AUTOUPDATER": "1",
+                       "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1", "DISABLE_TELEMETRY": "1"}
+        self.put(".claude.json", {"hasCompletedOnboarding": True,
+                                  "customApiKeyResponses": {"approved": ["dummy"]},
+                                  "projects": {str(self.p.root): {"hasTrustDialogAccepted": True}}})
+
+    def write(self, path, text):
+        return Call("Write", {"file_path": str(self.p.root / path), "content": text})
+
+    def shell(self, command):
+        return Call("Bash", {"command": command})
+
+
+class Codex(Agent):
+    name, latest, ready, rollback = "codex", ["resume", "--last"], "(?i:gpt-5.5)", " /rollback"
+
+    def __init__(self, p, model):
+        super().__init__(p, model)
+        with (p.home / ".codex/config.toml").open("a") as config:
+            for hook in self.hooks():  # as the user's approval does
+                print(f'[hooks.state."{hook["key"]}"]\ntrusted_hash = "{hook["currentHash"]}"', file=config)
+
+    def configure(self, url):
+        self.p.env["MOCK_KEY"] = "dummy"
+        self.put(".codex/config.toml", f"""
+            model = "gpt-5.5"
+            model_provider = "mock"
+            approval_policy = "never"
+            sandbox_mode = "danger-full-access"
+            check_for_update_on_startup = false
+            analytics.enabled = false
+            features = {{plugins = false, apps = false}}
+            projects."{self.p.root}".trust_level = "trusted"
+            model_providers.mock = {{name = "mock", base_url = "{url}/v1", env_key = "MOCK_KEY"}}\n""")
+
+    def hooks(self):
+        client = {"name": "test", "version": "0"}
+        requests = [{"id": 1, "method": "initialize", "params": {"clientInfo": client}},
+                    {"method": "initialized"},
+                    {"id": 2, "method": "hooks/list", "params": {"cwds": [str(self.p.root)]}}]
+        with subprocess.Popen(["codex", "app-server"], env=self.p.env, cwd=self.p.root, text=True,
+                              stdin=subprocess.PIPE, stdout=subprocess.PIPE) as server:
+            print(*map(json.dumps, requests), sep="\n", file=server.stdin, flush=True)
+            answer = next(line for line in map(json.loads, server.stdout) if line.get("id") == 2)
+            server.communicate()
+        return answer["result"]["data"][0]["hooks"]
+
+    def headless(self, prompt, session):
+        return ["codex", "exec", *session, prompt]
+
+    def write(self, path, text):
+        return Call("apply_patch", f"*** Begin Patch\n*** Add File: {path}\n+{text}*** End Patch\n")
+
+    def shell(self, command):
+        return Call("exec_command", {"cmd": command})
+
+
+class Gemini(Agent):
+    name, latest, ready = "gemini", ["--resume", "latest"], "Type your message"
+    options = ["-m", "gemini-2.5-flash", "--approval-mode", "yolo"]
+
+    def configure(self, url):
+        self.p.env |= {"GEMINI_API_KEY": "dummy", "GOOGLE_GEMINI_BASE_URL": url,
+                       "GEMINI_CLI_TRUST_WORKSPACE": "true", "GEMINI_CLI_NO_RELAUNCH": "true"}
+        self.put(".gemini/settings.json", {
+            "security": {"auth": {"selectedType": "gemini-api-key"}}, "tools": {"useRipgrep": False},
+            "privacy": {"usageStatisticsEnabled": False},
+            "general": {"enableAutoUpdate": False, "enableAutoUpdateNotification": False}})
+
+    def write(self, path, text):
+        return Call("write_file", {"file_path": path, "content": text})
+
+    def shell(self, command):
+        return Call("run_shell_command", {"command": command})
+
+
+class Opencode(Agent):
+    name, latest, ready = "opencode", ["-c"], "Ask anything"
+
+    def configure(self, url):
+        self.p.env |= {f"OPENCODE_DISABLE_{part}": "1"
+                       for part in ("AUTOUPDATE", "MODELS_FETCH", "DEFAULT_PLUGINS", "LSP_DOWNLOAD")}
+        self.p.env["npm_config_offline"] = "true"
+        self.put(".config/opencode/opencode.json", {
+            "model": "mock/scripted", "share": "disabled", "enabled_providers": ["mock"],
+            "provider": {"mock": {"npm": "@ai-sdk/openai-compatible", "models": {"scripted": {}},
+                                  "options": {"baseURL": f"{url}/v1", "apiKey": "dummy"}}}})
+
+    def headless(self, prompt, session):
+        return ["opencode", "run", *session, prompt]
+
+    def write(self, path, text):
+        return Call("write", {"filePath": path, "content": text})
+
+
+AGENTS = {agent.name: agent for agent in (Pi, Claude, Codex, Gemini, Opencode)}
+
+
+class Terminal:
+    """An agent in tmux, typed at as a person would."""
+
+    def __init__(self, agent):
+        self.agent = agent
+        self.tmux("new-session", "-d", "-x", "150", "-y", "60", "-c", agent.p.root,
+                  agent.name, *agent.options)
+        if self.expect(f"{agent.ready}|Try new model")[0] == "Try new model":
+            self.press("Down", "Enter")
+            self.expect(agent.ready)
+
+    def tmux(self, *words):
+        return self.agent.run(["tmux", "-f", "/dev/null", "-S", self.agent.p.base / "tmux", *words])
+
+    def screen(self):
+        return self.tmux("capture-pane", "-p", "-J")
+
+    def expect(self, pattern):
+        wait_for(lambda: re.search(pattern, self.screen()), self.screen)
+        time.sleep(0.5)  # what is drawn is not always listening yet
+        return re.search(pattern, self.screen())
+
+    def press(self, *keys):
+        for key in keys:
+            self.tmux("send-keys", key)
+            time.sleep(0.3)
+
+    def type(self, line):
+        self.tmux("send-keys", "-l", line)
+        self.expect(re.escape(line.strip()))
+        self.press("Enter")
+
+    def ask(self, prompt, *calls):
+        """Returns once the turn's end is recorded."""
+        self.agent.model.script[prompt] = list(calls)
+        self.type(prompt)
+        self.expect(prompt.replace("ASK", "SAID"))
+        wait_for(lambda: self.agent.p.json("list")["checkpoints"][0]["kind"] == "turn-end", self.screen)
+
+    def interrupt(self):
+        self.press("Escape", *["Escape"] * (self.agent.name == "opencode"))
+        self.expect("(?i)interrupted|aborted|cancelled")
+
+    def dismiss(self):
+        if self.agent.name == "opencode":
+            self.press("Escape")
+
+    def close(self):
+        self.tmux("kill-server")
