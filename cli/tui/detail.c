@@ -20,6 +20,11 @@ void detail_release(struct detail *detail)
 	*detail = (struct detail){0};
 }
 
+void detail_outdate(struct detail *detail)
+{
+	detail->has_changes = detail->has_diff = false;
+}
+
 const struct unturn_change *detail_selected(const struct detail *detail)
 {
 	const struct unturn_changes *changes = detail->changes;
@@ -57,14 +62,30 @@ static void describe(const struct view *view, const struct point *point)
 		              strnlen(checkpoint->label, MAX_PROMPT));
 }
 
+/* The selection follows its path, since the next key may act on it. */
+static void replace_changes(struct detail *detail, const struct unturn_changes *changes)
+{
+	const struct unturn_change *was = detail_selected(detail);
+	detail->selected = 0;
+	for (size_t i = 0; was && changes && i < changes->count; i++)
+		if (strcmp(changes->items[i]->path, was->path) == 0)
+			detail->selected = i;
+	unturn_free(detail->changes);
+	detail->changes = changes;
+	detail->has_changes = true;
+}
+
 static void load_changes(struct detail *detail, struct tui *tui, const struct point *point)
 {
 	struct unturn_changes_options options = {
 		.size = sizeof options, .ref = point->checkpoint ? point->checkpoint->ref : NULL};
-	int status = (options.ref ? unturn_show : unturn_status)(tui->unturn, &options,
-	                                                         &detail->changes, &tui->error);
-	detail->has_changes = status != UNTURN_CANCELLED;
-	if (!detail->has_changes || detail_selected(detail))
+	const struct unturn_changes *changes;
+	int status = (options.ref ? unturn_show : unturn_status)(tui->unturn, &options, &changes,
+	                                                         &tui->error);
+	if (status == UNTURN_CANCELLED)
+		return;
+	replace_changes(detail, changes);
+	if (detail_selected(detail))
 		return;
 	detail->has_diff = true;
 	page_begin(&detail->diff);
@@ -138,7 +159,9 @@ static void load_diff(struct detail *detail, struct tui *tui)
 	const struct unturn_hunks *hunks;
 	int status = unturn_hunks(tui->unturn, change, PRESENT_CONTEXT_LINES, &hunks, &tui->error);
 	detail->has_diff = status != UNTURN_CANCELLED;
+	size_t top = detail->diff.top;
 	page_begin(&detail->diff);
+	detail->diff.top = top;
 	detail->diff.is_code = !status;
 	if (!status)
 		print_diff(&detail->diff.view, change, hunks);
@@ -237,7 +260,7 @@ void detail_draw(struct detail *detail, struct area area, bool focused)
 		detail->file_rows = files.rows;
 		draw_files(detail, files, focused);
 	}
-	if (!detail->has_changes)
+	if (!change && !detail->diff.text)
 		return;
 	struct pen pen = draw_divider(&rest);
 	page_draw(&detail->diff, rest);

@@ -15,6 +15,8 @@ struct detail {
 
 /* Forgets the point, to load another. */
 void detail_release(struct detail *detail);
+/* Has the same point loaded again, keeping the reader's place in it. */
+void detail_outdate(struct detail *detail);
 /* Loads what is missing next. False when nothing is. */
 bool detail_load_next(struct detail *detail, struct tui *tui, const struct point *point);
 /* NULL when there is none. */

@@ -116,18 +116,15 @@ static void finish_detail(struct picker *picker)
 
 static void reload(struct picker *picker)
 {
-	size_t file = picker->detail.selected;
+	int64_t number = points_selected_number(&picker->points);
 	if (points_load(&picker->points, picker->tui)) {
 		tui_say(picker->tui, STYLE_RED, "%s", picker->tui->error.message);
-		return;
+	} else if (number == points_selected_number(&picker->points)) {
+		detail_outdate(&picker->detail);
+	} else {
+		detail_release(&picker->detail);
+		picker->in_files = false;
 	}
-	detail_release(&picker->detail);
-	if (!picker->in_files)
-		return;
-	finish_detail(picker);
-	if (picker->detail.changes && file < picker->detail.changes->count)
-		for (size_t i = 0; i < file; i++)
-			detail_move(&picker->detail, PRESS_DOWN);
 }
 
 static void propose(struct picker *picker, struct rewind_request request, bool has_conversation)

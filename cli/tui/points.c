@@ -64,7 +64,7 @@ const struct point *points_selected(const struct points *points)
 	return points->shown_count ? points->shown[points->selected] : NULL;
 }
 
-static int64_t selected_number(const struct points *points)
+int64_t points_selected_number(const struct points *points)
 {
 	const struct point *selected = points_selected(points);
 	return selected ? number_of(selected) : 0;
@@ -89,7 +89,7 @@ static void show(struct points *points, int64_t number)
 void points_filter(struct points *points)
 {
 	points->top = 0;
-	show(points, selected_number(points));
+	show(points, points_selected_number(points));
 }
 
 void points_release(struct points *points)
@@ -138,7 +138,7 @@ int points_load(struct points *points, struct tui *tui)
 		return status;
 	}
 	make_points(&fresh);
-	show(&fresh, selected_number(points));
+	show(&fresh, points_selected_number(points));
 	points_release(points);
 	*points = fresh;
 	return UNTURN_OK;

@@ -40,6 +40,8 @@ bool points_are_stale(const struct points *points, struct tui *tui);
 void points_filter(struct points *points);
 /* NULL when none is shown. */
 const struct point *points_selected(const struct points *points);
+/* Tells the selected point from all others, also across points_load. */
+int64_t points_selected_number(const struct points *points);
 /* Counts the changes of one point in view. False when all are counted. */
 bool points_count_next(struct points *points, struct tui *tui);
 

@@ -22,7 +22,8 @@ def imported(p, ref, *options):
 
 
 def as_git_sees(root):
-    return {path: (mode[0], mode[3], data) for path, (mode, data) in tree_state(root).items() if mode[0] != "d"}
+    entries = tree_state(root).items()
+    return {path: (mode[0], mode[3], data) for path, (mode, data) in entries if mode[0] != "d"}
 
 
 def test_a_folder_has_all_that_the_checkpoint_holds(p):
@@ -124,8 +125,8 @@ def test_a_commit_for_each_turn_and_hand_edit(p):
 
 
 def test_ignored_files_stay_out(p):
-    p.sh("""git init -q; mkdir -p data sub; printf '.env\\ndata/\\n*.kept\\n' >.gitignore; echo key >sub/.gitignore
-            echo mine.local >>.git/info/exclude
+    p.sh("""git init -q; mkdir -p data sub; printf '.env\\ndata/\\n*.kept\\n' >.gitignore
+            echo key >sub/.gitignore; echo mine.local >>.git/info/exclude
             for file in .env data/db sub/key mine.local; do echo SECRET >$file; done
             echo tracked >a.kept; git add -f a.kept; echo SECRET >../home/rc""")
     with p.turn() as turn:
@@ -143,6 +144,17 @@ def test_a_secret_that_was_ignored_only_later_stays_out(p):
     number = p.save()
     p.write(".gitignore", ".env\n")
     assert b"SECRET" not in p.run("export", number, "--git").stdout
+
+
+def test_a_pruned_history_still_ends_in_the_right_files(p):
+    p.write("kept", "0")
+    p.save("labelled, so it stays")
+    for name in "abcd":
+        p.session(f"rm -f [a-d]; echo {name} >{name}; echo {name} >>kept")
+    p.run("store", "prune", "--keep", 3)
+    assert len(p.json("list")["checkpoints"]) < 9
+    imported(p, p.save())("reset -q --hard")
+    assert as_git_sees(p.base / "clone") == as_git_sees(p.root)
 
 
 def test_random_histories_end_in_the_same_files(p):

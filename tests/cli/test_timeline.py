@@ -177,6 +177,18 @@ def test_an_empty_timeline_explains_itself_and_fills(p, tmux):
     tmux.wait_for("A made", "+1/-0")
 
 
+def test_a_new_turn_leaves_the_reader_in_place(p, tmux):
+    p.session("echo 1 >a; seq -f 'line %g.' 100 >b")
+    start(tmux, "A b")
+    tmux.press("Tab", "Down")
+    tmux.wait_for("+line 1.")
+    tmux.press("Space")
+    tmux.wait_for("+line 20.", without=["+line 1."])
+    with p.turn(prompt="Newer") as turn:
+        turn.write("c", "1\n2\n3\n")
+    tmux.wait_for("Newer", "+3/-0", "file 2 of 2", "+line 20.")
+
+
 def test_escapes_are_shown_and_wide_characters_line_up(p, tmux):
     with p.turn(prompt="\x1b]0;owned\x07 " + "漢字" * 30) as turn:
         turn.write("名\x1b[2J前", "\x1b[31mred\r\n\u202eabc\n" + "語" * 50 + "!\n")
@@ -215,7 +227,8 @@ def test_the_terminal_is_left_as_it_was(p, tmux, turns, ending, status):
     tmux.enter("code=$?; stty -g >../after; echo status $code")
     tmux.wait_for(f"status {status}")
     assert p.read("../before") == p.read("../after")
-    assert [tmux.ask(name) for name in ("alternate_on", "cursor_flag", "keypad_cursor_flag")] == ["0", "1", "0"]
+    assert tmux.ask("alternate_on") == tmux.ask("keypad_cursor_flag") == "0"
+    assert tmux.ask("cursor_flag") == "1"
 
 
 def test_the_menu(p, tmux, turns):
