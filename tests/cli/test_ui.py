@@ -79,7 +79,8 @@ def test_only_a_post_of_the_previewed_plan_changes_files(p, server):
 
 def test_bad_and_oversized_requests_are_refused(server):
     for route in ("api/timeline?skip=-1", "api/changes?view=undo", "api/plan?view=show",
-                  "api/plan?view=undo&path=", "api/plan?view=undo&path=a.txt%00x", "api/difference?view=status"):
+                  "api/plan?view=undo&path=", "api/plan?view=undo&path=a.txt%00x",
+                  "api/difference?view=status"):
         assert server.ask(route).status == 400, route
     for route in ("api/changes?view=show&ref=99", "api/difference?view=status&file=a.txt", "../main.js"):
         assert server.ask(route).status == 404, route

@@ -12,6 +12,8 @@ import { badge, counts, messageOf } from "./widgets.js";
 /** @import { Checkpoint, Point } from "./types.js" */
 /** @typedef {{kind: Point["kind"] | "day", checkpoint: Checkpoint}} Row */
 
+const CHECKPOINTS_IN_GROUP = 64;
+const USUAL_ROW_PIXELS = 52;
 const UUID_TAIL = /(-[\da-f]{4}){3}-[\da-f]{12}$/;
 const NOW_HINT = "Latest changes, and what is not protected";
 
@@ -49,6 +51,27 @@ function rowsOf(checkpoints) {
     if (checkpoint.hand_edits) rows.push({ kind: "edits", checkpoint });
   }
   return rows;
+}
+
+/** @param {number} number a checkpoint's */
+function groupNumber(number) {
+  return Math.floor(number / CHECKPOINTS_IN_GROUP);
+}
+
+/**
+ * The browser skips whole groups that are out of view, which keeps thousands of rows quick.
+ * A day's heading stands alone, so that it sticks across groups.
+ * @param {Row[]} rows
+ */
+function groupsOf(rows) {
+  /** @type {Row[][]} */
+  const groups = [];
+  const groupOf = (/** @type {Row} */ row) => (row.kind === "day" ? NaN : groupNumber(row.checkpoint.number));
+  rows.forEach((row, i) => {
+    if (i === 0 || groupOf(row) !== groupOf(rows[i - 1])) groups.push([]);
+    groups.at(-1)?.push(row);
+  });
+  return groups;
 }
 
 /** @param {Checkpoint} checkpoint */
@@ -194,12 +217,16 @@ export class Timeline {
     this.#mark(matching.find((item) => item === this.#selected) ?? matching[0]);
   }
 
+  /** Looks into a group only if it is in view, since measuring its rows would lay them out. */
   async #freshenVisible() {
     const { top, bottom } = this.element.getBoundingClientRect();
-    const numbers = this.#links().flatMap((item) => {
+    const inView = (/** @type {Element} */ item) => {
       const box = item.getBoundingClientRect();
-      return item.dataset.number && box.bottom > top && box.top < bottom ? Number(item.dataset.number) : [];
-    });
+      return box.bottom > top && box.top < bottom;
+    };
+    const groups = [...this.element.querySelectorAll(".rows")].filter(inView);
+    const links = groups.flatMap((group) => [...group.querySelectorAll("a")].filter(inView));
+    const numbers = links.map((item) => Number(item.dataset.number));
     if (numbers.length) await this.#load(this.#history.freshen(numbers[0], Math.min(...numbers)));
   }
 
@@ -221,20 +248,37 @@ export class Timeline {
     return [loading];
   }
 
-  #draw() {
-    const hadFocus = this.element.contains(document.activeElement);
+  /** The elements for the history as it is, made anew only where something changed. */
+  #body() {
     const today = new Date().toDateString();
     const previous = this.#elements;
     this.#elements = new Map();
-    for (const row of rowsOf(this.#history.checkpoints)) {
-      const { number, files_changed, added, deleted, open, undone } = row.checkpoint;
-      const key = [row.kind, number, files_changed, added, deleted, open, undone, today].join();
-      this.#elements.set(key, previous.get(key) ?? rowElement(row));
-    }
+    const reuse = (/** @type {unknown[]} */ facts, /** @type {() => HTMLElement} */ make) => {
+      const key = facts.join();
+      const element = previous.get(key) ?? make();
+      this.#elements.set(key, element);
+      return element;
+    };
+    return groupsOf(rowsOf(this.#history.checkpoints)).map((rows) => {
+      const elements = rows.map((row) => {
+        const { number, files_changed, added, deleted, open, undone, hand_edits } = row.checkpoint;
+        const facts = [row.kind, number, files_changed, added, deleted, open, undone, hand_edits, today];
+        return reuse(facts, () => rowElement(row));
+      });
+      if (rows[0].kind === "day") return elements[0];
+      const group = reuse(["ending at", rows.at(-1)?.checkpoint.number], () => el("div", "rows"));
+      group.style.containIntrinsicHeight = `auto ${rows.length * USUAL_ROW_PIXELS}px`;
+      reconcile(group, elements);
+      return group;
+    });
+  }
+
+  #draw() {
+    const hadFocus = this.element.contains(document.activeElement);
     const head = this.#history.search ? [] : [this.#now];
-    reconcile(this.element, [...head, ...this.#elements.values(), ...this.#footer()]);
+    reconcile(this.element, [...head, ...this.#body(), ...this.#footer()]);
     this.#markSelected();
-    if (hadFocus && !this.element.contains(document.activeElement))
-      this.#selected?.focus({ preventScroll: true });
+    const lostFocus = hadFocus && !this.element.contains(document.activeElement);
+    if (lostFocus) this.#selected?.focus({ preventScroll: true });
   }
 }
