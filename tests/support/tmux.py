@@ -9,7 +9,7 @@ PATIENCE = 60
 class Tmux:
     def __init__(self, project, columns=80, rows=24):
         self.project = project
-        self.call("new-session", "-d", "-x", columns, "-y", rows, "env PS1='$ ' bash --norc --noprofile")
+        self.call("new-session", "-d", "-x", columns, "-y", rows, "env", "PS1=$ ", "bash", "--norc")
         self.wait_for("$")
 
     def call(self, *args):
