@@ -44,6 +44,19 @@ static void print_heading(const struct view *view, const char *title)
 	view_print(view, STYLE_BOLD, "%s\n", title);
 }
 
+/* Its help, and its choices as words that a line may break between. */
+static void describe(const struct parameter *parameter, char *text, size_t size)
+{
+	size_t length = (size_t)snprintf(text, size, "%s", parameter->help);
+	const char *choice = parameter->choices, *separator = ": ";
+	for (; choice && *choice && length < size; separator = ", ") {
+		int choice_size = (int)strcspn(choice, "|");
+		length += (size_t)snprintf(text + length, size - length, "%s%.*s", separator,
+		                           choice_size, choice);
+		choice += choice_size + (choice[choice_size] == '|');
+	}
+}
+
 static void print_parameters(const struct view *view, const char *title,
                              const struct parameter *parameter)
 {
@@ -53,9 +66,7 @@ static void print_parameters(const struct view *view, const char *title,
 		char help[512];
 		if (!parameter->help)
 			continue;
-		snprintf(help, sizeof help, "%s%s%s", parameter->help,
-		         parameter->choices ? ": " : "",
-		         parameter->choices ? parameter->choices : "");
+		describe(parameter, help, sizeof help);
 		fputs("  ", view->file);
 		print_explanation(view->file, help, 2 + parameter_print(view->file, parameter));
 	}

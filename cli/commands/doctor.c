@@ -193,6 +193,11 @@ static int run(struct cli *cli)
 	return exam.failed ? EXIT_FAILED : EXIT_DONE;
 }
 
+static const struct example doctor_examples[] = {
+	{"doctor", "Find out why an agent's turns are not recorded."},
+	{0},
+};
+
 const struct command command_doctor = {
 	.name = "doctor",
 	.group = GROUP_CARE,
@@ -200,6 +205,7 @@ const struct command command_doctor = {
 	.description =
 		"Each finding comes with its remedy. It exits 1 if there is a problem; a warning "
 		"alone is no failure.",
+	.examples = doctor_examples,
 	.run = run,
 	.opens_handle = true,
 };

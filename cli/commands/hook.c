@@ -48,6 +48,11 @@ static const struct parameter arguments[] = {
 	{0},
 };
 
+static const struct example hook_examples[] = {
+	{"hook claude <payload.json", "Replay what Claude Code sent."},
+	{0},
+};
+
 const struct command command_hook = {
 	.name = "hook",
 	.group = GROUP_RECORD,
@@ -57,6 +62,7 @@ const struct command command_hook = {
 		"since agents take other codes as a veto. What goes wrong is logged, and shown "
 		"once through the agent.",
 	.arguments = arguments,
+	.examples = hook_examples,
 	.run = run,
 	.opens_handle = true,
 	.always_succeeds = true,

@@ -195,12 +195,18 @@ const struct command command_install = {
 	.opens_handle = true,
 };
 
+static const struct example uninstall_examples[] = {
+	{"uninstall claude", "Remove unturn's hooks from Claude Code."},
+	{0},
+};
+
 const struct command command_uninstall = {
 	.name = "uninstall",
 	.group = GROUP_RECORD,
 	.summary = "Remove what install added; the checkpoints stay",
 	.arguments = arguments,
 	.flags = flags,
+	.examples = uninstall_examples,
 	.run = run,
 	.opens_handle = true,
 };

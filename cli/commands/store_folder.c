@@ -52,6 +52,11 @@ static const struct parameter move_flags[] = {
 	{0},
 };
 
+static const struct example move_examples[] = {
+	{"store move ~/old/app ~/projects/app", "Give the history to the folder's new place."},
+	{0},
+};
+
 const struct command command_store_move = {
 	.name = "store move",
 	.group = GROUP_CARE,
@@ -61,7 +66,13 @@ const struct command command_store_move = {
 		"moved to another filesystem. No file is moved.",
 	.arguments = move_arguments,
 	.flags = move_flags,
+	.examples = move_examples,
 	.run = run_move,
+};
+
+static const struct example clear_examples[] = {
+	{"store clear --yes", "Without being asked."},
+	{0},
 };
 
 const struct command command_store_clear = {
@@ -70,7 +81,13 @@ const struct command command_store_clear = {
 	.summary = "Delete all history",
 	.description = "Deletes the checkpoints, archives and logs of every workspace, and nothing "
 		       "else in the store's folder.",
+	.examples = clear_examples,
 	.run = run_clear,
+};
+
+static const struct example clear_legacy_examples[] = {
+	{"store clear-legacy --yes", "Without being asked."},
+	{0},
 };
 
 const struct command command_store_clear_legacy = {
@@ -78,5 +95,6 @@ const struct command command_store_clear_legacy = {
 	.group = GROUP_CARE,
 	.summary = "Delete the archives that a repair set aside",
 	.description = "An archive is any folder named legacy-* directly in the store.",
+	.examples = clear_legacy_examples,
 	.run = run_clear_legacy,
 };

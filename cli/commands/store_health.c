@@ -115,6 +115,11 @@ static const struct parameter verify_arguments[] = {
 	{0},
 };
 
+static const struct example verify_examples[] = {
+	{"store verify 7", "Check all that checkpoint 7 needs."},
+	{0},
+};
+
 const struct command command_store_verify = {
 	.name = "store verify",
 	.group = GROUP_CARE,
@@ -123,7 +128,13 @@ const struct command command_store_verify = {
 		"Names the paths and checkpoints that are damaged, and then exits with 1. No "
 		"later checkpoint builds on what it finds damaged.",
 	.arguments = verify_arguments,
+	.examples = verify_examples,
 	.run = run_verify,
+};
+
+static const struct example repair_examples[] = {
+	{"store repair", "After 'store verify' has found damage."},
+	{0},
 };
 
 const struct command command_store_repair = {
@@ -134,5 +145,6 @@ const struct command command_store_repair = {
 		"Rebuilds the index from the packs, and stores again whatever the live files "
 		"still hold. A damaged catalog is replaced by its readable rows and set aside as "
 		"an archive. Names what is still damaged.",
+	.examples = repair_examples,
 	.run = run_repair,
 };

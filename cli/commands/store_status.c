@@ -77,11 +77,17 @@ static int run(struct cli *cli)
 	return code;
 }
 
+static const struct example status_examples[] = {
+	{"store", "The same, in short."},
+	{0},
+};
+
 const struct command command_store_status = {
 	.name = "store status",
 	.group = GROUP_CARE,
 	.summary = "Show the store's size and its workspaces",
 	.description = "A workspace's size is what its history would take by itself. Contents that "
 		       "several share are stored once and counted in each.",
+	.examples = status_examples,
 	.run = run,
 };

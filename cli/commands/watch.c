@@ -104,6 +104,11 @@ static int run_reconcile(struct cli *cli)
 	return unturn_watch_reconcile(cli->unturn, &cli->error) ? cli_fail(cli) : EXIT_DONE;
 }
 
+static const struct example start_examples[] = {
+	{"watch start", "Speed up checkpoints outside a session too."},
+	{0},
+};
+
 const struct command command_watch_start = {
 	.name = "watch start",
 	.group = GROUP_CARE,
@@ -113,7 +118,13 @@ const struct command command_watch_start = {
 		"returns once it is ready. Sessions start it by themselves in large "
 		"workspaces, unless the setting 'watch' is false. It exits after an hour "
 		"without a capture.",
+	.examples = start_examples,
 	.run = run_start,
+};
+
+static const struct example stop_examples[] = {
+	{"watch stop", "Checkpoints then scan the whole workspace."},
+	{0},
 };
 
 const struct command command_watch_stop = {
@@ -121,13 +132,20 @@ const struct command command_watch_stop = {
 	.group = GROUP_CARE,
 	.summary = "Stop the watcher",
 	.description = "A session may start it again; 'unturn config watch false' prevents that.",
+	.examples = stop_examples,
 	.run = run_stop,
+};
+
+static const struct example status_examples[] = {
+	{"watch status", "See whether this workspace is watched, and if not, why."},
+	{0},
 };
 
 const struct command command_watch_status = {
 	.name = "watch status",
 	.group = GROUP_CARE,
 	.summary = "Say whether the watcher is in use, or why not",
+	.examples = status_examples,
 	.run = run_status,
 	.supervised = true,
 };
