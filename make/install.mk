@@ -24,7 +24,7 @@ package: ## Make a .deb and a static tarball in build-dist/
 
 test-install: installable
 	@scripts/install-packages test test-install
-	@$(PYTHON) -m pytest -q tests/install
+	@$(PYTHON) -m pytest -q --tb=short tests/install
 
 test-packages: package ## Try the packages and a fresh clone in clean roots (as root; slow)
 	@scripts/install-packages test test-packages

@@ -9,7 +9,9 @@ from support.project import BUILD
 def prefix(tmp_path_factory):
     """An installation that has been moved since, so that no path in it can be a fixed one."""
     base = tmp_path_factory.mktemp("install")
-    subprocess.run(["cmake", "--install", BUILD, "--prefix", base / "first"], check=True, capture_output=True)
+    # Naming the component spares the list of files that `make uninstall` goes by.
+    subprocess.run(["cmake", "--install", BUILD, "--component", "Unspecified", "--prefix", base / "first"],
+                   check=True)
     return (base / "first").rename(base / "moved")
 
 

@@ -21,7 +21,8 @@ echo kept >src/a && echo precious >src/b
 $UNTURN run -- sh -c 'echo broken >src/a; rm src/b; echo junk >c'
 $UNTURN diff 1 | grep -x +broken
 $UNTURN undo
-[ "$(cat src/a src/b | xargs)" = "kept precious" ] && [ ! -e c ]
+[ "$(cat src/a src/b | xargs)" = "kept precious" ]
+[ ! -e c ]
 
 $UNTURN install claude
 grep -q hook ~/.claude/settings.json
@@ -100,14 +101,17 @@ def test_the_tarball_needs_only_a_kernel(roots):
 
 def test_the_deb_brings_what_it_needs(debian):
     shutil.copy(newest("*.deb"), debian / "unturn.deb")
-    inside(debian, "apt-get update && apt-get install --yes --no-install-recommends /unturn.deb")
+    inside(debian, "apt-get update; apt-get install --yes --no-install-recommends /unturn.deb")
     inside(debian, MAIN_JOB, USER)
 
 
 def test_a_fresh_clone_runs_tests_and_installs(debian):
     run("git", "-C", SOURCE, "bundle", "create", debian / "source.bundle", "HEAD")
-    inside(debian, "apt-get update && apt-get install --yes --no-install-recommends git sudo\n"
+    inside(debian, "apt-get update; apt-get install --yes --no-install-recommends git sudo\n"
                    "echo 'user ALL=(ALL) NOPASSWD: ALL' >/etc/sudoers.d/user")
-    inside(debian, "cd && git clone /source.bundle unturn && cd unturn && ./unturn --help && make test\n"
-                   "make install PREFIX=~/.local && cd && rm -rf unturn", USER)
+    # npm's downloads are checked against the authorities that this machine trusts.
+    shutil.copy(os.environ.get("NODE_EXTRA_CA_CERTS", "/etc/ssl/certs/ca-certificates.crt"), debian / "trust")
+    inside(debian, "export NODE_EXTRA_CA_CERTS=/trust\n"
+                   "cd; git clone /source.bundle unturn; cd unturn; ./unturn --help; make test\n"
+                   "make install PREFIX=~/.local; cd; rm -rf unturn", USER)
     inside(debian, MAIN_JOB, USER, unturn="/home/user/.local/bin/unturn")
