@@ -187,20 +187,32 @@ static int dispatch(struct chat *chat)
 	return rollback(chat);
 }
 
-/* The agent's directory drifts, and lists name paths from the top of the session's workspace. */
+/* Where the session began; for one that is new, the workspace around the agent. */
+static int find_workspace(struct chat *chat)
+{
+	struct call *call = chat->call;
+	const struct unturn_checkpoint *start = NULL;
+	const struct unturn_workspace *around = NULL;
+	int rc = 0;
+	if (!call->event.session ||
+	    unturn_resolve(call->unturn, call->event.session, &start, &chat->err))
+		rc = unturn_workspace(call->unturn, &around, &chat->err);
+	if (start || around)
+		call->directory =
+			pool_format(chat->pool, "%s", start ? start->workspace : around->path);
+	unturn_free(start);
+	unturn_free(around);
+	return rc;
+}
+
+/* The agent's directory drifts, and lists name paths from the top of the workspace. */
 static int enter_workspace(struct chat *chat)
 {
 	struct call *call = chat->call;
-	const char *session = call->event.session;
-	int rc = call_open(call, call->directory, session, &chat->err);
-	const struct unturn_workspace *workspace = NULL;
+	int rc = call_open(call, call->directory, call->event.session, &chat->err);
 	if (!rc)
-		rc = unturn_workspace(call->unturn, &workspace, &chat->err);
-	if (rc)
-		return rc;
-	call->directory = pool_format(chat->pool, "%s", workspace->path);
-	unturn_free(workspace);
-	return call_open(call, call->directory, session, &chat->err);
+		rc = find_workspace(chat);
+	return rc ? rc : call_open(call, call->directory, call->event.session, &chat->err);
 }
 
 void chat_run(struct call *call)

@@ -70,6 +70,7 @@ def test_each_scope_from_the_shell(p, agent):
 def test_an_interrupted_turn_is_rolled_back_in_the_chat(p, agent, terminal):
     terminal.ask("ASK_ONE", agent.write("tool-one", "1\n"), agent.shell("echo 1 > shell"))
     p.write("mine", "kept\n")
+    assert files(p) == AFTER_ONE
     endless = agent.shell("rm shell; tail -f /dev/null")
     agent.model.script["ASK_TWO"] = [agent.write("tool-two", "2\n"), endless]
     terminal.type("ASK_TWO")
@@ -79,7 +80,7 @@ def test_an_interrupted_turn_is_rolled_back_in_the_chat(p, agent, terminal):
 
     terminal.type(f"{agent.rollback} {number_of(p, 'ASK_TWO')}")
     terminal.expect("To take this back")
-    assert files(p) == AFTER_ONE
+    assert files(p) == AFTER_ONE, terminal.screen()
     assert len(agent.model.seen) == requests and len(turns(p)) == 2
     if agent.name in ("pi", "opencode"):
         terminal.dismiss()

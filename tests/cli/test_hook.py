@@ -64,7 +64,7 @@ def test_a_drifting_directory_keeps_the_workspace(p):
     chat.shell("echo x > top.txt")
     chat.send("Stop", cwd=str(p.root / "sub"))
     assert changed(p, turns(p)["first"]) == ["top.txt"]
-    chat.command(f"/rollback {turns(p)['first']} top.txt", cwd=str(p.root / "sub"))
+    chat.command(f"/rollback {turns(p)['first']} top.txt", cwd=str(p.home))
     assert p.read("top.txt") is None
 
 

@@ -107,7 +107,7 @@ class Model(ThreadingHTTPServer):
         threading.Thread(target=self.serve_forever, daemon=True).start()
 
     def answer(self, request):
-        if not request.get("tools"):
+        if not request.get("tools") or "format" in request.get("text", {}):
             return "A title", 0
         self.seen.append(json.dumps(request.get("messages") or request.get("input") or request["contents"]))
         prompt = (re.findall("ASK_[A-Z]+", self.seen[-1]) or ["ASK_NOTHING"])[-1]
