@@ -19,6 +19,10 @@ package_of() {
 
 # Pi needs Node.js 22.19, which is newer than what distributions ship.
 if [ ! -x "$cache/node/bin/node" ]; then
+	if ! command -v micromamba >/dev/null; then
+		echo "fetch.sh: install micromamba, or link $cache/node to a Node.js 22.19 or later" >&2
+		exit 1
+	fi
 	micromamba create --quiet --yes --prefix "$cache/node" --channel conda-forge nodejs=22.22.3
 fi
 PATH=$cache/node/bin:$PATH
