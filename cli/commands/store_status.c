@@ -3,7 +3,7 @@
 #include "present/units.h"
 
 /* The settings turn "no limit" into a number beyond any disk. */
-#define NO_LIMIT (UINT64_C(1) << 50)
+#define NO_LIMIT (UINT64_C(1000000000) << 20)
 
 static void print_totals(const struct view *view, const char *home,
                          const struct unturn_usage *usage)

@@ -39,7 +39,8 @@ def test_the_documented_format_is_enough_to_read_a_checkpoint(p):
     expected = {name: (0o640 if name == b"big" else 0o644, data) for name, data in files.items()}
     number = p.save()
     assert store.Reader(p).checkpoint(number) == expected | {b"link": (0, b"target")}
-    assert store.sql(p, "SELECT sum(cost) FROM objects") == [(store.packs(p)[0].stat().st_size - len(store.PACK_HEAD),)]
+    (cost,), = store.sql(p, "SELECT sum(cost) FROM objects")
+    assert len(store.PACK_HEAD) + cost == store.packs(p)[0].stat().st_size
 
 
 def test_verify_names_paths_and_checkpoints_and_the_next_checkpoint_is_whole(p):

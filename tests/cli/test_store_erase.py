@@ -6,6 +6,7 @@ import shutil
 import pytest
 
 from support import store
+from support.console import on_console
 from support.project import paths
 
 SECRET = "hunter2-" * 4
@@ -58,7 +59,8 @@ def test_forget_reaches_other_workspaces_and_names_copies(p):
     assert not store.holds(p, SECRET.encode())
     p.run("-C", "../other", "restore", 1, status=None)
     assert p.read("../other/copy") == SECRET
-    assert p.run("-C", "../other", "cat", p.json("-C", "../other", "save")["checkpoint"]["number"], "copy").stdout
+    p.run("-C", "../other", "save")
+    assert p.text("-C", "../other", "cat", "2", "copy") == SECRET
     p.run("store", "verify")
 
 
@@ -68,7 +70,11 @@ def test_forget_offers_to_drop_transcripts(p):
     p.run("event", "turn-start", "--session", "chat", "--transcript", p.base / "chat.jsonl")
     assert "--transcripts" in p.text("store", "forget", ".env", "--yes")
     assert store.holds(p, SECRET.encode())
-    p.run("store", "forget", ".env", "--yes", "--transcripts")
+    with on_console(p, "store", "forget", ".env") as console:
+        for question in ("Erase .env", "Drop them now"):
+            console.expect(question)
+            console.type("y\n")
+        assert "Dropped the stored transcripts of 1 conversation" in console.finish()
     assert not store.holds(p, SECRET.encode())
 
 

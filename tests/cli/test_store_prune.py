@@ -7,6 +7,7 @@ import time
 import pytest
 
 from support import store
+from support.console import on_console
 from support.project import numbered, paths
 
 DAY = 86400 * 10**9
@@ -112,6 +113,19 @@ def test_unused_workspaces_expire_but_never_one_that_may_be_a_drive(p):
     assert store.disk_bytes(p) < 250 * KIB
 
 
+def test_on_a_terminal_each_orphan_is_asked_about(p):
+    for name in ("kept", "dropped"):
+        save_noise(p, 1, folder=f"../{name}")
+    for name in ("kept", "dropped"):
+        shutil.rmtree(p.base / name)
+    with on_console(p, "store", "prune") as console:
+        for name, answer in (("dropped", "y"), ("kept", "")):
+            console.expect(name + r" cannot be found[^?]*1 checkpoint[^?]*\?")
+            console.type(answer + "\n")
+        console.finish()
+    assert list(workspaces(p)) == ["kept"]
+
+
 def test_nearing_the_cap_starts_a_prune(p):
     p.configure(max_total_size_mb=4)
     save_noise(p, 6, 560 * KIB)
@@ -171,8 +185,8 @@ def test_every_command_works_wherever_history_is_cut(p, keep):
     for session in p.json("list", "--sessions")["sessions"]:
         shown = p.run("show", session["id"], status=None)
         assert shown.returncode == 0 or b"pruned" in shown.stderr
-    for command in (["list", "--steps"], ["log", "a"], ["show", numbers(p)[0]], ["redo"], ["undo"], ["store", "verify"]):
-        p.run(*command)
+    for command in ("list --steps", "log a", f"show {numbers(p)[0]}", "redo", "undo", "store verify"):
+        p.run(*command.split())
 
 
 def test_nothing_is_left_of_pruned_sessions(p):
@@ -186,7 +200,7 @@ def test_nothing_is_left_of_pruned_sessions(p):
     p.save()
     assert store.holds(p, b"a private remark")
     p.run("store", "prune", "--keep", 1)
-    for table in ("sessions", "spans", "turns", "parts", "tools", "changes", "operations", "flips", "transcripts"):
+    for table in "sessions spans turns parts tools changes operations flips transcripts".split():
         assert store.sql(p, f"SELECT * FROM {table}") == [], table
     assert all(b"private" not in data for _, _, data in store.records(p))
 
@@ -214,4 +228,6 @@ def test_status_counts_shared_contents_once(p):
     assert usage["plain_bytes"] == 3 * len(data)
     assert [(w["checkpoints"], w["bytes"] // (10 * KIB)) for w in usage["workspaces"]] == [(2, 60), (1, 60)]
     assert usage["archives"] == [{"path": str(p.store / "legacy-1"), "bytes": 5000}]
-    assert str(p.base / "other") in p.text("checkpoints")
+    assert " of 5.0 GiB in " in p.text("checkpoints")
+    p.configure(max_total_size_mb=0)
+    assert " of " not in p.text("checkpoints")

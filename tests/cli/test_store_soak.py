@@ -31,7 +31,8 @@ class Soak:
 
     def is_running(self):
         overtime = time.monotonic() - self.deadline
-        return overtime < 0 or (overtime < 60 and min(self.finished[k] for k in ("save", "restore", "store")) < 3)
+        fewest = min(self.finished[command] for command in ("save", "restore", "store"))
+        return overtime < (60 if fewest < 3 else 0)
 
     def attempt(self, chance, *args, cwd=None):
         """The command's answer; or None, as a third of them are killed somewhere on the way."""
@@ -72,7 +73,8 @@ class Soak:
                 self.attempt(chance, "list", "--recent", 1, cwd=workspace.root)
                 continue
             try:
-                (self.restore if workspace.states and chance.random() < 0.3 else self.edit_and_save)(chance, workspace)
+                act = self.restore if workspace.states and chance.random() < 0.3 else self.edit_and_save
+                act(chance, workspace)
             finally:
                 workspace.turn.release()
 

@@ -100,5 +100,6 @@ class Reader:
 
     def checkpoint(self, number):
         """Maps each file's and link's path to its mode and bytes."""
-        (snapshot,), = sql(self.project, "SELECT snapshot FROM captures WHERE number = ? AND step = 0", number)
+        query = "SELECT snapshot FROM captures WHERE number = ? AND step = 0"
+        (snapshot,), = sql(self.project, query, number)
         return dict(self.files(read_entry(io.BytesIO(snapshot))[2]))
