@@ -119,11 +119,12 @@ class PlanDialog {
   #show(report) {
     const files = new FileList(this.source, { words: WORDS, unfoldUpTo: 1 });
     const count = report.changes.length;
+    const nothing = report.target ? "No file would change." : `There is nothing to ${this.source.view}.`;
     files.update(report.changes);
     fill(this.#caveats, ...caveats(report));
     fill(
       this.#changes,
-      el("h3", {}, count ? `${plural(count, "path")} will change` : "No file would change."),
+      el("h3", {}, count ? `${plural(count, "path")} will change` : nothing),
       count > 0 && files.element,
     );
     if (report.kept.length || report.conflicts.length) this.#offer("all");
