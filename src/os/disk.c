@@ -23,3 +23,13 @@ void os_disk_write_behind(int fd, uint64_t offset, uint64_t size)
 	(void)fd, (void)offset, (void)size;
 #endif
 }
+
+void os_disk_punch(int fd, uint64_t offset, uint64_t size)
+{
+#ifdef FALLOC_FL_PUNCH_HOLE
+	TEMP_FAILURE_RETRY(fallocate(fd, FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE, (off_t)offset,
+	                             (off_t)size));
+#else
+	(void)fd, (void)offset, (void)size;
+#endif
+}

@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "os/disk.h"
 #include "os/file.h"
 #include "store/connection.h"
 #include "store/folder.h"
@@ -19,6 +20,7 @@ struct move {
 	int64_t pack;
 	int fd;
 	stored_list objects, moved;
+	size_t next; /* the first of `objects` that is not yet copied */
 	struct appender appender;
 	struct block_draft drafts[KIND_COUNT];
 	ZSTD_CCtx *zstd;
@@ -102,16 +104,22 @@ static int copy_block(struct move *move, const struct stored_object *objects, si
 	return rc;
 }
 
+/* Copies at least a block, and no more than half of the free disk holds. */
 static int copy_objects(struct move *move, const struct observer *observer,
                         struct unturn_error *err)
 {
 	const stored_list *objects = &move->objects;
+	uint64_t total = 0, available = 0, copied = 0;
+	if (os_disk_space(move->store->dir, &total, &available) || !total)
+		available = UINT64_MAX;
 	int rc = 0;
-	for (size_t i = 0, count; i < objects->count && !rc; i += count) {
-		count = stored_in_block(objects, i);
-		rc = observer_progress(observer, "freeing space", i, objects->count, err);
+	while (!rc && move->next < objects->count && copied <= available / 2) {
+		size_t first = move->next, count = stored_in_block(objects, first);
+		rc = observer_progress(observer, "freeing space", first, objects->count, err);
 		if (!rc)
-			rc = copy_block(move, &objects->items[i], count, err);
+			rc = copy_block(move, &objects->items[first], count, err);
+		while (move->next < first + count)
+			copied += objects->items[move->next++].at.cost;
 	}
 	for (enum object_kind kind = OBJECT_FILE; !rc && kind <= OBJECT_TREE; kind++)
 		rc = flush_draft(move, kind, err);
@@ -149,7 +157,34 @@ static int repoint_all(struct move *move, struct unturn_error *err)
 			rc = db_end(db, repoint(move, from, err), err);
 		db_give_way(db);
 	}
+	move->moved.count = 0;
+	appender_release(&move->appender);
 	return rc;
+}
+
+/*
+ * Frees the pack's bytes before the next object to copy, once no power cut can bring back an index
+ * that points there. A pack that an archive shares stays whole.
+ */
+static int free_copied(struct move *move, struct unturn_error *err)
+{
+	struct pack_name name = pack_name(move->pack);
+	uint64_t end = move->objects.items[move->next].at.block;
+	struct stat info = {0};
+	int rc = db_sync(move->store->db, err);
+	int fd = rc ? -1 : os_open(move->store->dir, name.text, O_WRONLY | O_NOFOLLOW, 0);
+	if (fd >= 0 && !os_fstat(fd, &info) && info.st_nlink == 1 && end > PACK_HEAD_SIZE)
+		os_disk_punch(fd, PACK_HEAD_SIZE, end - PACK_HEAD_SIZE);
+	os_close(&fd);
+	db_trim_log(move->store->db, -1);
+	return rc;
+}
+
+static bool lacks_room(const struct move *move)
+{
+	uint64_t total = 0, available = 0;
+	return !os_disk_space(move->store->dir, &total, &available) && total &&
+	       available < 2 * PACK_FULL_SIZE;
 }
 
 static int delete_file(struct store *store, int64_t pack, struct unturn_error *err)
@@ -186,10 +221,14 @@ static int move_objects(struct move *move, const struct observer *observer,
 	if (move->fd < 0 && move->fd != -ENOENT)
 		return pack_fail(move->store, move->fd, "read", move->pack, err);
 	int rc = index_list_pack(move->store->db, move->pack, &move->objects, err);
-	if (!rc)
-		rc = copy_objects(move, observer, err);
-	if (!rc)
-		rc = repoint_all(move, err);
+	while (!rc && move->next < move->objects.count) {
+		if (lacks_room(move))
+			rc = free_copied(move, err);
+		if (!rc)
+			rc = copy_objects(move, observer, err);
+		if (!rc)
+			rc = repoint_all(move, err);
+	}
 	return rc ? rc : retire_pack(move, err);
 }
 

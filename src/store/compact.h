@@ -1,7 +1,8 @@
 /*
  * Frees the bytes that the index no longer points to. A pack's remaining objects are copied and
- * re-indexed before it is deleted, one pack at a time: the spare disk needed is one pack's, readers
- * and writers go on meanwhile, and a kill at any point loses nothing. Needs the upkeep lock.
+ * re-indexed before it is deleted, one pack at a time: readers and writers go on meanwhile, and a
+ * kill at any point loses nothing. On a nearly full disk a pack is copied, and its space freed, a
+ * piece at a time. Needs the upkeep lock.
  */
 #ifndef STORE_COMPACT_H
 #define STORE_COMPACT_H
