@@ -13,19 +13,25 @@ static void check_items(struct journal *journal)
 		path_clean(clean);
 		require(strcmp(clean, item->path) == 0);
 		require(!strstr(journal_spell(journal, item->path), "/.git/"));
-		require(journal_find(journal, item->path) == item);
+		require(journal_find(journal, item->path));
 		require(item->role != ITEM_SWAP ||
 		        (item->aside && item->end <= journal->items.count));
 	}
 }
 
-void fuzz_one(struct span input)
+static void decode(struct span input, const char *root)
 {
 	struct unturn_error err = {0};
 	struct journal journal = {0};
-	if (!journal_decode(&journal, input, input.size % 2 ? "/moved" : NULL, &err))
+	if (!journal_decode(&journal, input, root, &err))
 		check_items(&journal);
 	journal_release(&journal);
+}
+
+void fuzz_one(struct span input)
+{
+	decode(input, NULL);
+	decode(input, "/elsewhere");
 }
 
 void fuzz_seeds(void)

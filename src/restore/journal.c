@@ -30,10 +30,14 @@ static int compare_path(const void *path, const void *item)
 
 struct item *journal_find(const struct journal *journal, const char *path)
 {
-	if (!journal->items.count)
-		return NULL;
-	return bsearch(path, journal->items.items, journal->items.count, sizeof(struct item),
-	               compare_path);
+	size_t bounds[] = {0, journal->moved_start, journal->moved_end, journal->items.count};
+	struct item *found = NULL;
+	for (size_t i = 0; !found && i + 1 < COUNT_OF(bounds); i++)
+		if (bounds[i] < bounds[i + 1])
+			found = bsearch(path, journal->items.items + bounds[i],
+			                bounds[i + 1] - bounds[i], sizeof(struct item),
+			                compare_path);
+	return found;
 }
 
 const char *journal_spell(const struct journal *journal, const char *path)
@@ -188,6 +192,10 @@ static bool move_root(struct journal *journal, const char *root)
 	bool done = true;
 	for (size_t i = 0; done && i < journal->items.count; i++) {
 		struct item *item = &journal->items.items[i];
+		if (path_below(journal->root, item->path)) {
+			journal->moved_start = journal->moved_end ? journal->moved_start : i;
+			journal->moved_end = i + 1;
+		}
 		item->path = path_join(&journal->arena, root, journal_spell(journal, item->path));
 		done = item->path;
 		if (done && item->aside) {

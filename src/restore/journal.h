@@ -57,6 +57,9 @@ struct journal {
 	uint64_t root_inode;
 	bool root_is_mount;
 	VEC(struct item) items; /* in path_compare order */
+	/* Those that moved with the root keep their places, and are in order among themselves only.
+	 */
+	size_t moved_start, moved_end;
 	struct arena arena;
 };
 
