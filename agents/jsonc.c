@@ -173,7 +173,7 @@ static char *add_last(struct pool *pool, const struct jsonc *container, const ch
 	const char *text = container->text;
 	const struct jsonc *last = container->last;
 	size_t at = container->inner_end;
-	bool one_line = !memchr(text + at, '\n', container->end - at);
+	bool one_line = at + strcspn(text + at, "\r\n") >= container->end;
 	const char *line = one_line ? "" : break_like(pool, text, last->item_start);
 	const char *added = pool_format(pool, "%s%s%s", line, nested(pool, keys, item, line),
 	                                last->comma ? "," : "");

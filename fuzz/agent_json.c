@@ -33,4 +33,5 @@ void fuzz_seeds(void)
 	fuzz_seed_literal(
 		"{\n  // note\n  \"a\": [1, true, \"\\u00e9\",], /* more */\n  \"hooks\": {}\n}\n");
 	fuzz_seed_literal("{\"hooks\":{\"Stop\":[{\"x\":null} // theirs\r\n]}}");
+	fuzz_seed_literal("{\"hooks\":{\"Stop\":[1 // ends at a return alone\r]}}");
 }
