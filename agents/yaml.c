@@ -224,7 +224,7 @@ const char *yaml_hook_remove(struct pool *pool, const char *text, const char *ev
 	struct entry hooks = entry_of(&doc, doc.root, "hooks");
 	struct entry list = entry_of(&doc, hooks.value, event);
 	const yaml_node_t *item = item_of(&doc, list.value, index);
-	if (item && is_block(list.value, YAML_SEQUENCE_NODE) &&
+	if (item && hooks.key && list.key && is_block(list.value, YAML_SEQUENCE_NODE) &&
 	    item->start_mark.line > list.key->start_mark.line &&
 	    last_line(&doc, item) >= item->start_mark.line) {
 		text = delete_lines(pool, text, item->start_mark.line, last_line(&doc, item));

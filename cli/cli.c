@@ -64,6 +64,9 @@ static bool choose_directory(struct cli *cli)
 static void apply_global_options(struct cli *cli)
 {
 	const char *session = cli->host.session ? cli->host.session : getenv("UNTURN_SESSION");
+	/* Codex lets no hook set a variable for its commands, but gives them this one. */
+	if (!session || !*session)
+		session = getenv("CODEX_THREAD_ID");
 	cli->session = session && *session ? session : NULL;
 	cli->json = cli_flag(cli, "--json");
 	cli->yes = cli_flag(cli, "--yes");

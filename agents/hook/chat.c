@@ -10,7 +10,9 @@
 
 enum {
 	MAX_LINE_SIZE = 4096,
-	LIST_ROWS = 20
+	LIST_ROWS = 20,
+	MAX_REPLY_LINES = 400,
+	MAX_REPLY_SIZE = 32 << 10
 };
 
 #define BLANKS " \t\r\n"
@@ -83,15 +85,15 @@ void chat_delegate(struct chat *chat, const char *line, bool with_rest)
 
 static int list(struct chat *chat)
 {
+	fputs("Checkpoints, newest first:\n", chat->view.file);
 	chat_delegate(chat, pool_format(chat->pool, "list --recent %d", LIST_ROWS), true);
 	chat->has_picker = false;
 	chat_ask(chat, "");
-	chat_offer(chat, "go back to N in the code and the chat; your own edits stay",
-	           "rollback N");
-	chat_offer(chat, "the same, and discard your own edits too", "rollback N --all");
+	chat_offer(chat, "code and chat go back to N; your edits stay", "rollback N");
+	chat_offer(chat, "the same, and your edits go too", "rollback N --all");
 	chat_offer(chat, "what has changed since N", "rollback diff N");
 	chat_offer(chat, "bring back one file", "rollback N FILE");
-	chat_offer(chat, "choose between code, conversation and both", "restore N");
+	chat_offer(chat, "choose code, conversation or both", "restore N");
 	chat_offer(chat, "take the last rollback back", "rollback redo");
 	return 0;
 }
@@ -215,6 +217,20 @@ static int enter_workspace(struct chat *chat)
 	return rc ? rc : call_open(call, call->directory, call->event.session, &chat->err);
 }
 
+/* A chat is no pager, and a diff may be megabytes long. */
+static const char *shortened(struct pool *pool, const char *text)
+{
+	const char *end = text;
+	for (size_t lines = 0;
+	     *end && lines < MAX_REPLY_LINES && line_after(end) - text < MAX_REPLY_SIZE; lines++)
+		end = line_after(end);
+	if (!*end)
+		return text;
+	return pool_format(pool,
+	                   "%.*s... The rest is left out; the same command in a shell shows it.",
+	                   (int)(end - text), text);
+}
+
 void chat_run(struct call *call)
 {
 	struct draft draft;
@@ -232,7 +248,7 @@ void chat_run(struct call *call)
 	while (draft.size && text[draft.size - 1] == '\n')
 		text[--draft.size] = '\0';
 	if (!call->reply.ask && !call->reply.move)
-		call->reply.message = *text ? text : "Nothing to show.";
+		call->reply.message = *text ? shortened(&call->pool, text) : "Nothing to show.";
 }
 
 const char *chat_failure(struct call *call, const struct unturn_error *err)

@@ -145,6 +145,7 @@ static void ask_to_confirm(struct going_back *g, const char *plan)
 	                           "%sThat is from before this session began: 1 is the oldest "
 	                           "checkpoint, not the newest. Nothing has changed yet.",
 	                           plan));
+	chat_offer(chat, "Stay, and list the checkpoints", "rollback");
 	chat_offer(chat, "Go back there", splice_text(chat->pool, typed, at, at, " --yes"));
 }
 

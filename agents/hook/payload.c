@@ -86,7 +86,8 @@ static bool read_tool(struct call *call)
 	    flag_at(call->payload, "tool_target_is_remote"))
 		return false;
 	/* Such a command is reported as finished when it has only begun. */
-	if (event->kind == UNTURN_EVENT_TOOL_END && flag_at(input, "run_in_background"))
+	if (event->kind == UNTURN_EVENT_TOOL_END &&
+	    flag_at(input, "run_in_background|is_background|background"))
 		return false;
 	const struct agent_tool *tool = call->agent->tools;
 	while (tool->names && !is_one_of(event->tool, tool->names))

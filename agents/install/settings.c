@@ -83,10 +83,12 @@ static const char *json_hook_add(const struct site *site, const char *text,
 		return same(command->string, hook_command(site))
 		               ? text
 		               : jsonc_replace(site->pool, command, wanted);
+	/* Without a name, Gemini CLI shows the whole command beside each message. */
+	const char *name = site->agent == &agent_gemini ? "\"name\": \"unturn\", " : "";
 	const char *group = pool_format(
 		site->pool,
-		"{%s\"hooks\": [{\"type\": \"command\", \"command\": %s, \"timeout\": %d}]}",
-		matcher_of(site, event, "\"matcher\""), wanted, timeout_of(site, event));
+		"{%s\"hooks\": [{%s\"type\": \"command\", \"command\": %s, \"timeout\": %d}]}",
+		matcher_of(site, event, "\"matcher\""), name, wanted, timeout_of(site, event));
 	return jsonc_append(site->pool, root, (const char *[]){"hooks", event->name, NULL}, group);
 }
 

@@ -5,6 +5,8 @@ import type { Chat, Point } from "./bridge.ts";
 import { callWithSession } from "./opencode-session.ts";
 import type { Message, Session, SessionInfo } from "./opencode-session.ts";
 
+const DIALOG_FRAME_ROWS = 10;
+
 interface Command {
   title: string;
   value: string;
@@ -48,11 +50,12 @@ interface Api {
       setSize(size: "xlarge"): void;
       clear(): void;
     };
-    DialogAlert(props: { title: string; message: string }): unknown;
+    DialogAlert(props: { title: string; message: string; onConfirm(): void }): unknown;
     DialogPrompt(props: { title: string; onConfirm(text: string): void }): unknown;
     DialogSelect(props: { title: string; options: Choice[]; onSelect(choice: Choice): void }): unknown;
   };
   renderer: {
+    height: number;
     currentFocusedRenderable?: { plainText?: string; setText?(text: string): void };
     keyInput: {
       prependListener(name: "keypress", listener: (key: KeyPress) => void): void;
@@ -74,8 +77,17 @@ function dialog(api: Api, render: (done: (value: string) => void) => unknown): P
   });
 }
 
-async function show(api: Api, message: string): Promise<void> {
-  await dialog(api, () => api.ui.DialogAlert({ title: "unturn", message }));
+/** A dialog starts a quarter of the way down and cannot scroll, so long text comes in pages. */
+async function show(api: Api, text: string): Promise<void> {
+  const lines = text.split("\n");
+  const rows = Math.max(5, Math.floor(api.renderer.height * 0.75) - DIALOG_FRAME_ROWS);
+  const pages = Math.ceil(lines.length / rows);
+  for (let page = 0; page < pages; page++) {
+    const title = pages > 1 ? `unturn (${page + 1}/${pages}; enter goes on)` : "unturn";
+    const message = lines.slice(page * rows, (page + 1) * rows).join("\n");
+    const answer = await dialog(api, (done) => api.ui.DialogAlert({ title, message, onConfirm: () => done("") }));
+    if (answer === undefined) break;
+  }
 }
 
 async function load(api: Api, sessionID: string): Promise<Session | undefined> {

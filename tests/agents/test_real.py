@@ -68,7 +68,9 @@ def test_each_scope_from_the_shell(p, agent):
 
 
 def test_an_interrupted_turn_is_rolled_back_in_the_chat(p, agent, terminal):
-    terminal.ask("ASK_ONE", agent.write("tool-one", "1\n"), agent.shell("echo 1 > shell"))
+    p.sh("touch old{1..12}")
+    terminal.ask("ASK_ONE", agent.write("tool-one", "1\n"), agent.shell("echo 1 > shell; rm old*"))
+    terminal.expect("deleted 12 files")
     p.write("mine", "kept\n")
     assert files(p) == AFTER_ONE
     endless = agent.shell("rm shell; tail -f /dev/null")
@@ -98,6 +100,15 @@ def test_an_interrupted_turn_is_rolled_back_in_the_chat(p, agent, terminal):
 @only("pi", "opencode")
 def test_the_picker_and_redo_move_the_conversation_in_place(p, agent, terminal):
     two_turns(agent, terminal.ask)
+    p.write("long", "".join(f"line {n}.\n" for n in range(40)))
+    terminal.type("/rollback diff")
+    terminal.expect(r"line 39\." if agent.name == "pi" else "1/2; enter goes on")
+    if agent.name == "opencode":
+        terminal.press("Enter")
+        terminal.expect(r"line 39\.")
+    terminal.dismiss()
+    (p.root / "long").unlink()
+
     terminal.type("/restore")
     terminal.expect('before "ASK_TWO"')
     terminal.press("Enter")
@@ -126,6 +137,16 @@ def test_a_command_never_reaches_the_model(p, agent, terminal):
     terminal.expect("rollback diff N")
     terminal.ask("ASK_TWO")
     assert "landmark" not in agent.model.seen[-1] and len(turns(p)) == 2
+
+
+def test_a_projects_own_hooks_run(p, agent):
+    p.run("uninstall")
+    p.run("install", agent.name, "--project")
+    agent.approve()
+    agent.ask("ASK_ONE", agent.shell("echo 1 > shell"))
+    p.run("doctor")
+    p.run("undo")
+    assert p.read("shell") is None
 
 
 @only("pi")

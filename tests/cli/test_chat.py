@@ -46,6 +46,12 @@ def test_looking_records_nothing(p, chat):
     assert p.json("list", "--steps") == before
 
 
+def test_a_long_answer_is_cut_short(p, chat):
+    p.write("long", "line\n" * 5000)
+    said = chat.command("/rollback diff")
+    assert len(said.splitlines()) == 401 and said.endswith("in a shell shows it.")
+
+
 @pytest.mark.parametrize("line, complaint", [
     ("/rollback 99", "99"), ("/rollback 2 --al", "no option --al"), ("/rollback --all", "name a checkpoint"),
     ("/restore 2 --scope all", "code, conversation or both"), ("/restore 2 both a", "single paths")])

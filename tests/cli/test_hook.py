@@ -101,6 +101,25 @@ def test_work_after_a_notification_joins_the_last_turn(p):
     assert changed(p, first) == ["one", "two"]
 
 
+def test_a_command_in_the_background_never_counts_as_finished(p):
+    chat = Claude(p)
+    chat.prompt("build")
+    call = {"tool_name": "Bash", "tool_input": {"command": "make", "run_in_background": True}}
+    chat.send("PreToolUse", **call)
+    chat.send("PostToolUse", **call)
+    p.write("late", "")
+    chat.send("Stop")
+    assert p.json("undo", status=3)["conflicts"][0]["reason"] == "uncertain"
+
+
+def test_a_command_that_codex_runs_acts_in_its_session(p):
+    Claude(p, "thread").turn("mine", "touch a")
+    Claude(p, "other").turn("theirs", "touch b")
+    p.env["CODEX_THREAD_ID"] = "thread"
+    p.run("undo")
+    assert list(p.state()) == ["b"]
+
+
 def test_a_patch_names_its_files_even_ignored_ones(p):
     p.sh("echo '*.txt' > .gitignore; echo one > a.txt; echo old > old.txt")
     before = p.state()

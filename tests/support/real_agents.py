@@ -31,6 +31,10 @@ class Agent:
         p.sh("git init -q")
         self.configure(model.url)
         p.run("install", self.name)
+        self.approve()
+
+    def approve(self):
+        """Does what the agent asks of its user before it runs new hooks."""
 
     def put(self, name, contents):
         file = self.p.home / name
@@ -75,6 +79,9 @@ class Pi(Agent):
             "baseUrl": f"{url}/v1", "api": "openai-completions", "apiKey": "dummy",
             "models": [{"id": "scripted"}]}}})
 
+    def approve(self):
+        self.options = [*Pi.options, "--approve"]
+
     def write(self, path, text):
         return Call("write", {"path": path, "content": text})
 
@@ -100,10 +107,9 @@ class Claude(Agent):
 class Codex(Agent):
     name, latest, ready, rollback = "codex", ["resume", "--last"], "(?i:gpt-5.5)", " /rollback"
 
-    def __init__(self, p, model):
-        super().__init__(p, model)
-        with (p.home / ".codex/config.toml").open("a") as config:
-            for hook in self.hooks():  # as the user's approval does
+    def approve(self):
+        with (self.p.home / ".codex/config.toml").open("a") as config:
+            for hook in self.hooks():
                 print(f'[hooks.state."{hook["key"]}"]\ntrusted_hash = "{hook["currentHash"]}"', file=config)
 
     def configure(self, url):
