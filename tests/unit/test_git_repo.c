@@ -185,7 +185,7 @@ static void head_is_found_loose_packed_and_detached(void **state)
 	assert_string_equal(seen.head.branch, "main");
 	assert_null(seen.head.commit);
 	run("cd r;" FILES "git branch x/y-old; git commit -q --allow-empty -m two; git checkout "
-	                  "-qb x/y; git pack-refs --all");
+	    "-qb x/y; git pack-refs --all");
 	assert_head("r", "x/y");
 	run("git -C r commit -q --allow-empty -m three");
 	assert_head("r", "x/y");
@@ -252,7 +252,7 @@ static void config_files_and_includes_agree_with_git(void **state)
 		"",
 		"\xef\xbb\xbf; c\r\n[Core]\r\n\tExcludesFile = ~/a b  # c\r\n",
 		"[core] excludesfile = \"/q;\\\"\\\\ \"x\\\n y\n[core \"sub\"]\nexcludesfile = "
-	        "/no\n",
+		"/no\n",
 		"[core]\nbare\nexcludesfile = /first\n[include]\npath = d/one\npath = missing\n",
 		"[include]\npath = ~/d/one\n[core]\nexcludesfile = /last",
 		"[includeIf \"gitdir:~/Work/\"]\npath = d/one",
