@@ -191,10 +191,10 @@ AGENTS = {agent.name: agent for agent in (Pi, Claude, Codex, Gemini, Opencode)}
 class Terminal:
     """An agent in tmux, typed at as a person would."""
 
-    def __init__(self, agent):
+    def __init__(self, agent, wrapper=()):
         self.agent = agent
         self.tmux("new-session", "-d", "-x", "150", "-y", "60", "-c", agent.p.root,
-                  agent.name, *agent.options)
+                  *wrapper, agent.name, *agent.options)
         if self.expect(f"{agent.ready}|Try new model")[0] == "Try new model":
             self.press("Down", "Enter")
             self.expect(agent.ready)
