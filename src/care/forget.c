@@ -5,6 +5,7 @@
 #include "care/drop.h"
 #include "care/mark.h"
 #include "care/redact.h"
+#include "scan/scan.h"
 #include "store/exclusive.h"
 #include "store/sweep.h"
 
@@ -105,6 +106,8 @@ static int forget_locked(struct eraser *eraser, struct unturn_error *err)
 		rc = collect_garbage(history, 0, err);
 	if (!rc)
 		rc = store_scrub_catalog(history->store, err);
+	if (!rc)
+		rc = store_sync_folder(history->store, CACHE_FOLDER, err);
 	if (rc)
 		error_prefix(err, "the contents may not be erased yet, so repeat this command");
 	if (rc || eraser->known)

@@ -260,8 +260,8 @@ static int trim_locked(struct store *store, int64_t pack, struct unturn_error *e
 	struct stat info = {0};
 	int fd = os_open(store->dir, name.text, O_WRONLY | O_NOFOLLOW, 0);
 	rc = fd < 0 ? fd : os_fstat(fd, &info);
-	if (!rc && info.st_size > length)
-		rc = os_truncate(fd, (uint64_t)length);
+	if (!rc && info.st_size > length && !(rc = os_truncate(fd, (uint64_t)length)))
+		rc = os_sync_data(fd);
 	os_close(&fd);
 	return rc ? pack_fail(store, rc, "shorten", pack, err) : 0;
 }
@@ -320,5 +320,8 @@ int store_compact(struct store *store, unsigned tolerance, const struct observer
 		}
 	}
 	vec_release(&packs);
+	/* Or a power cut could bring back what the user was told is erased. */
+	if (!rc)
+		rc = store_sync_folder(store, STORE_PACKS, err);
 	return rc ? rc : error_adopt(err, &damage);
 }

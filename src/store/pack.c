@@ -256,12 +256,8 @@ int appender_write(struct appender *appender, struct span block, struct block_pl
 /* The packs folder may be new too, and made by a writer that died before it synced. */
 static int sync_names(struct store *store, struct unturn_error *err)
 {
-	int dir = os_open(store->dir, STORE_PACKS, O_RDONLY | O_DIRECTORY, 0);
-	int rc = dir < 0 ? dir : os_sync(dir);
-	os_close(&dir);
-	if (!rc)
-		rc = os_sync(store->dir);
-	return rc ? store_fail(store, rc, "sync", STORE_PACKS, err) : 0;
+	int rc = store_sync_folder(store, STORE_PACKS, err);
+	return rc ? rc : store_sync_folder(store, ".", err);
 }
 
 int appender_sync(struct appender *appender, struct unturn_error *err)

@@ -130,3 +130,11 @@ int store_new_epoch(struct store *store, struct unturn_error *err)
 {
 	return db_run(store->db, err, "UPDATE state SET epoch = epoch + 1", "");
 }
+
+int store_sync_folder(struct store *store, const char *name, struct unturn_error *err)
+{
+	int dir = os_open(store->dir, name, O_RDONLY | O_DIRECTORY, 0);
+	int rc = dir < 0 ? dir : os_sync(dir);
+	os_close(&dir);
+	return rc && rc != -ENOENT ? store_fail(store, rc, "sync", name, err) : 0;
+}

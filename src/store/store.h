@@ -19,6 +19,9 @@ struct db *store_db(struct store *store);
 const char *store_path(const struct store *store);
 int store_dir(const struct store *store);
 
+/* Makes the names in one of the store's folders durable, if it exists. */
+int store_sync_folder(struct store *store, const char *name, struct unturn_error *err);
+
 /*
  * Holds collection off. Pin before the first "is it stored already?", and unpin once the catalog
  * refers to the objects. Pins nest. Take workspace locks first.

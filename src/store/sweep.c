@@ -93,5 +93,7 @@ int store_shrink_catalog(struct store *store, struct unturn_error *err)
 int store_scrub_catalog(struct store *store, struct unturn_error *err)
 {
 	int rc = db_script(store_db(store), "VACUUM", err);
-	return rc ? rc : db_empty_log(store_db(store), err);
+	if (!rc)
+		rc = db_empty_log(store_db(store), err);
+	return rc ? rc : db_sync(store_db(store), err);
 }
