@@ -20,9 +20,22 @@ static int fail_io(struct db *db, int result, struct unturn_error *err)
 	return fail_os(err, number ? -number : -EIO, "use the catalog", path);
 }
 
+bool db_met_bad_disk(struct db *db)
+{
+	int in_file = 0, in_log = 0;
+	sqlite3_file *log = NULL;
+	sqlite3_file_control(db->sqlite, "main", SQLITE_FCNTL_LAST_ERRNO, &in_file);
+	sqlite3_file_control(db->sqlite, "main", SQLITE_FCNTL_JOURNAL_POINTER, &log);
+	if (log && log->pMethods)
+		log->pMethods->xFileControl(log, SQLITE_FCNTL_LAST_ERRNO, &in_log);
+	return in_file == EIO || in_log == EIO;
+}
+
 int db_fail(struct db *db, int result, struct unturn_error *err)
 {
 	const char *path = buf_text(&db->path);
+	if ((result & 0xff) == SQLITE_CORRUPT && db_met_bad_disk(db))
+		return fail_os(err, -EIO, "read the catalog", path);
 	switch (result == SQLITE_IOERR_NOMEM ? SQLITE_NOMEM : result & 0xff) {
 	case SQLITE_NOMEM:
 		return fail_memory(err);

@@ -52,4 +52,10 @@ int db_empty_log(struct db *db, struct unturn_error *err);
 /* The same when the log is longer than `pages` and nobody is in the way. */
 void db_trim_log(struct db *db, int pages);
 
+/*
+ * Whether the system has answered this connection with EIO. SQLite reports a read that failed so as
+ * corruption, but the file may be sound, and a repair would drop what it could not read just then.
+ */
+bool db_met_bad_disk(struct db *db);
+
 #endif

@@ -35,6 +35,8 @@ int store_check_catalog(struct store *store, struct unturn_error *err)
 		"i", count_tables(store_schema) + count_tables(store->schema));
 	if (rc || sound)
 		return rc;
+	if (db_met_bad_disk(store->db))
+		return db_fail(store->db, SQLITE_CORRUPT, err);
 	return fail(err, UNTURN_DAMAGED, "the catalog %s is damaged; run `unturn store repair`",
 	            buf_text(&store->db->path));
 }
@@ -95,6 +97,8 @@ static int copy_table(struct copy *copy, const char *table, struct unturn_error 
 {
 	int result = copy->store->db ? copy_rows(copy, table, "") : SQLITE_CORRUPT;
 	copy->complete &= result == SQLITE_DONE;
+	if (copy->store->db && result != SQLITE_DONE && db_met_bad_disk(copy->store->db))
+		return db_fail(copy->store->db, SQLITE_CORRUPT, err);
 	if (copy->store->db && result != SQLITE_DONE && !is_fatal(result))
 		result = copy_rows(copy, table, "ORDER BY 1 DESC");
 	return is_fatal(result) ? db_fail(copy->to, result, err) : 0;
