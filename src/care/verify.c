@@ -64,6 +64,12 @@ int verify_store(struct verification *verification, struct unturn_error *err)
 	if (!rc)
 		rc = store_check_packs(history->store, history->observer, &verification->packs,
 		                       err);
+	/* Damage that could not be noted in the index, as in a read-only store, has to be met
+	 * again. */
+	bool suspects = false;
+	if (!rc)
+		rc = store_has_suspects(history->store, &suspects, err);
+	checker.records_are_checked = !suspects;
 	if (!rc)
 		rc = db_number(history->db, &checkpoints, err,
 		               "SELECT count(*) FROM captures WHERE step = 0", "");

@@ -8,7 +8,7 @@ import pytest
 from torture.disks import tool
 from torture.promises import DONE, FAILED, Witness
 from torture.rig import FULL, differences
-from torture.scenarios import Operation, take_turn
+from torture.scenarios import SCENARIOS, Operation, take_turn
 
 KIB = 1024
 
@@ -103,3 +103,10 @@ def test_files_from_a_container_image(rig, machine):
         assert rig.state() == before
     finally:
         tool("umount", rig.root)
+
+
+def test_damage_is_found_where_it_cannot_be_noted(rig):
+    SCENARIOS["repair_pack"](rig)
+    (rig.store / "unturn.store").chmod(0o400)
+    outcome = rig.attempt(["store", "verify"])
+    assert outcome.status == FAILED and "no damage" not in outcome.output, outcome
