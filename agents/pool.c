@@ -11,12 +11,17 @@ struct pool_item {
 	struct json_object *value;
 };
 
-static void *required(void *memory)
+void pool_give_up(void)
 {
-	if (memory)
-		return memory;
 	fputs("unturn: out of memory; close other programs and try again\n", stderr);
 	exit(1);
+}
+
+static void *required(void *memory)
+{
+	if (!memory)
+		pool_give_up();
+	return memory;
 }
 
 static void keep(struct pool *pool, void *memory, struct json_object *value)

@@ -17,6 +17,8 @@ struct pool {
 };
 
 void pool_release(struct pool *pool);
+/* For memory that ran out elsewhere. */
+_Noreturn void pool_give_up(void);
 /* Zeroed. */
 void *pool_alloc(struct pool *pool, size_t size);
 /* A copy with a NUL after it. */

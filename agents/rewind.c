@@ -194,19 +194,30 @@ static void say_how_to_resume(struct rewinding *r)
 		                             agent->title, agent->switch_hint, id);
 }
 
-static void announce(struct rewinding *r)
+static void inherit_checkpoints(struct rewinding *r, char *advice, size_t size)
 {
 	struct rewind_result *result = r->result;
-	if (r->request->moved_to)
-		result->session = r->request->moved_to;
-	else
-		say_how_to_resume(r);
 	struct unturn_error err;
-	if (result->session && !r->options.moves_conversation &&
-	    unturn_branch(r->unturn, result->destination.session, result->session, &err))
-		result->advice = pool_format(
-			r->pool, "The rewound chat will not list the earlier checkpoints: %s.",
-			err.message);
+	if (!result->session || r->options.moves_conversation ||
+	    !unturn_branch(r->unturn, result->destination.session, result->session, &err))
+		return;
+	snprintf(advice, size, "The rewound chat will not list the earlier checkpoints: %s.",
+	         err.message);
+	result->advice = advice;
+}
+
+/* The pool exits when memory runs out, which must not happen once anything has moved. */
+static void prepare_words(struct rewinding *r)
+{
+	if (r->result->destination.session) {
+		remember_origin(r);
+		if (r->request->moved_to)
+			r->result->session = r->request->moved_to;
+		else
+			say_how_to_resume(r);
+	}
+	if (!r->options.plan)
+		r->options.plan = kept(r->pool, r->result->report->plan);
 }
 
 /* The branch is written first, since until its id is told, removing it takes it back whole. */
@@ -214,23 +225,25 @@ static int move_both(struct rewinding *r, struct unturn_error *err)
 {
 	struct rewind_result *result = r->result;
 	const struct branch *branch = &r->branch;
+	size_t advice_size = 2 * sizeof err->message;
+	char *advice = pool_alloc(r->pool, advice_size);
+	prepare_words(r);
 	int rc = branch->path ? file_replace(r->pool, branch->path, branch->text, 0600, err) : 0;
-	if (rc)
+	if (!rc) {
+		r->options.dry_run = false;
+		unturn_free(result->report);
+		rc = move_code(r, &result->report, err);
+		if (rc && branch->path)
+			unlink(branch->path);
+	}
+	if (rc) {
+		result->session = result->resume = result->advice = NULL;
 		return rc;
-	if (result->destination.session)
-		remember_origin(r);
-	r->options.dry_run = false;
-	if (!r->options.plan)
-		r->options.plan = kept(r->pool, result->report->plan);
-	unturn_free(result->report);
-	rc = move_code(r, &result->report, err);
-	if (rc && branch->path)
-		unlink(branch->path);
-	if (!rc && result->destination.session)
-		announce(r);
-	if (!rc && r->manual)
+	}
+	inherit_checkpoints(r, advice, advice_size);
+	if (r->manual)
 		result->advice = r->manual;
-	return rc;
+	return 0;
 }
 
 int rewind_run(struct unturn *unturn, const struct rewind_request *request,

@@ -1,6 +1,7 @@
 #include "agents/values.h"
 
 #include <ctype.h>
+#include <errno.h>
 #include <limits.h>
 #include <stdlib.h>
 #include <string.h>
@@ -13,14 +14,20 @@ enum {
 
 struct json_object *value_parse(struct pool *pool, const char *text, size_t size)
 {
-	struct json_tokener *tokener = size < INT_MAX ? json_tokener_new_ex(MAX_DEPTH) : NULL;
-	if (!tokener)
+	if (size >= INT_MAX)
 		return NULL;
+	struct json_tokener *tokener = json_tokener_new_ex(MAX_DEPTH);
+	if (!tokener)
+		pool_give_up();
+	errno = 0;
 	struct json_object *value = json_tokener_parse_ex(tokener, text, (int)size);
 	size_t end = json_tokener_get_parse_end(tokener);
 	/* A number is not known to be whole until something follows it. */
 	if (!value && json_tokener_get_error(tokener) == json_tokener_continue)
 		value = json_tokener_parse_ex(tokener, " ", 1);
+	/* Out of memory, json-c leaves parts out or blames the text, and says nothing itself. */
+	if (errno == ENOMEM)
+		pool_give_up();
 	json_tokener_free(tokener);
 	if (value)
 		pool_own_json(pool, value);
