@@ -86,11 +86,12 @@ static int rescue_edits(const struct recover_request *request, const struct jour
 	int64_t number = 0;
 	int rc = request->rescue(request->context, journal->workspace, edited, &number, err);
 	if (!rc)
-		observer_notice(request->observer,
-		                "%s%s changed after a restore was interrupted; that is saved in "
-		                "checkpoint %" PRId64,
-		                edited->items[0][0] ? edited->items[0] : journal->root,
-		                edited->count > 1 ? " and more" : "", number);
+		observer_notice(
+			request->observer,
+			"%s%s changed after a restore was interrupted, so checkpoint %" PRId64
+			" was taken first",
+			edited->items[0][0] ? edited->items[0] : journal->root,
+			edited->count > 1 ? " and more" : "", number);
 	return rc;
 }
 

@@ -63,6 +63,9 @@ class Witness:
         if outcome.status == PARTLY_DONE:
             self.judge_partial(outcome, files)
             return "partly"
+        # What could not be saved is kept beside its place instead, and named.
+        files = {path: entry for path, entry in files.items()
+                 if ".unturn-kept-" not in path or path.rpartition("/")[2] not in outcome.output + said}
         way = "new" if files == self.new else "old"
         assert files == self.new or (files == self.old and not self.recovers), (
             "neither old nor new", differences(files, self.old), differences(files, self.new), said)

@@ -28,6 +28,8 @@ class Operation:
     starts_damaged: bool = False
     # Too many calls to try each.
     large: bool = False
+    # Its front end exits when memory runs out, and json-c then loses a block: neither counts as a leak.
+    exits_without_memory: bool = False
     # What else must hold straight after the command, given its outcome.
     check: typing.Callable = lambda outcome: None
 
@@ -197,7 +199,7 @@ def restore_conversation(rig):
         if outcome.status == 0:
             assert len(branches) == 1 and next(iter(branches)) in outcome.output
 
-    return Operation(["undo", "--scope", "both"], reverse=["redo"], check=check)
+    return Operation(["undo", "--scope", "both"], reverse=["redo"], check=check, exits_without_memory=True)
 
 
 def noise(seed):

@@ -2,6 +2,7 @@
 
 import random
 import re
+import signal
 
 import pytest
 
@@ -57,10 +58,15 @@ class Sweep:
 
     def check(self, must_succeed=False, **fault):
         """Returns whether the fault was met."""
+        tidy = not (self.operation.exits_without_memory and fault["kind"] == "memory")
+        self.rig.env["LSAN_OPTIONS"] = f"detect_leaks={tidy:d}"
         outcome = self.run(**fault)
+        # json-c 0.16 does not check the copy that it makes of each key. 99 is a sanitizer's report.
+        if not tidy and outcome.status in (-signal.SIGSEGV, 99) and self.rig.files() == self.witness.old:
+            outcome.status = KILLED
         try:
             assert outcome.status == DONE or not must_succeed
-            assert outcome.leaked <= self.clean.leaked and outcome.left_open <= self.clean.left_open
+            assert not tidy or (outcome.leaked, outcome.left_open) == (0, 0)
             self.present = self.rig.freeze()
             ending = signature(outcome, self.present)
             if ending not in self.judged:

@@ -361,7 +361,7 @@ static void test_edits_after_a_crash_are_rescued(void **state)
 	                            "rm -r d && echo 2 | tee a b c >/dev/null");
 	crash(world, &world->when_swapped);
 	assert_int_equal(shell("cd w && mkdir d/e && echo mine | tee a c d/e/y >/dev/null"), 0);
-	recover(world, "saved in checkpoint 42");
+	recover(world, "checkpoint 42 was taken");
 	assert_string_equal(buf_text(&world->rescued), "a c d ");
 	assert_files(world, &world->old);
 	leave(world);
