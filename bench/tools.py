@@ -20,6 +20,7 @@ def timed(action: Callable[[], object]) -> float:
 
 class Tool(ABC):
     name: str
+    successes: tuple[int, ...] = (0,)
 
     def __init__(self, tree: Path, home: Path) -> None:
         self.tree, self.home, self.store = tree, home, home / "store"
@@ -29,8 +30,9 @@ class Tool(ABC):
     def call(self, *words: object) -> str:
         done = subprocess.run([str(word) for word in words], cwd=self.tree, env=self.env,
                               stdin=subprocess.DEVNULL, capture_output=True)
-        if done.returncode:
-            raise SystemExit(f"{' '.join(map(str, words))} failed: {done.stderr.decode(errors='replace')}")
+        if done.returncode not in self.successes:
+            output = (done.stdout + done.stderr).decode(errors="replace")
+            raise SystemExit(f"{' '.join(map(str, words))} exited with {done.returncode}: {output[-2000:]}")
         return done.stdout.decode().strip()
 
     def store_files(self) -> list[Path]:
@@ -57,6 +59,7 @@ class Tool(ABC):
 
 class Unturn(Tool):
     name = "unturn"
+    successes = (0, 3)  # 3 names the ignored files of a deleted folder, which git loses in silence
 
     def __init__(self, tree: Path, home: Path, program: Path) -> None:
         super().__init__(tree, home)
