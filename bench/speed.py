@@ -108,7 +108,7 @@ def small(setting: Setting) -> None:
 def memory(setting: Setting) -> None:
     """Peak memory on the Linux tree, also with a 500 MB file."""
     report, tree = setting.report, setting.linux
-    large = tree.path / "large.bin"
+    large = tree.path / "noise"
     report.heading("Peak memory on the Linux tree", against="")
     with setting.unturn(tree) as unturn:
         report.memory("first checkpoint", unturn.peak_bytes("save"))

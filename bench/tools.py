@@ -98,7 +98,7 @@ class Unturn(Tool):
     def peak_bytes(self, *words: object) -> int:
         """Through time(1), as a child of this process would start from this one's peak."""
         log = self.home / "peak"
-        self.call("time", "--format=%M", f"--output={log}", self.program, *words)
+        self.call("time", "--quiet", "--format=%M", f"--output={log}", self.program, *words)
         return int(log.read_text()) * 1024
 
     def syncs(self, *words: object) -> int:

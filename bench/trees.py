@@ -54,7 +54,7 @@ class Tree:
         """Brings the files into the page cache, with nothing left to write out."""
         os.sync()
         for file in self.files:
-            if not os.path.islink(file):
+            if os.path.isfile(file):  # no restore brings an ignored one back
                 Path(file).read_bytes()
 
     def edit(self, count: int = 10) -> dict[Path, bytes]:
