@@ -251,8 +251,7 @@ static void config_files_and_includes_agree_with_git(void **state)
 	const char *configs[] = {
 		"",
 		"\xef\xbb\xbf; c\r\n[Core]\r\n\tExcludesFile = ~/a b  # c\r\n",
-		"[core] excludesfile = \"/q;\\\"\\\\ \"x\\\n y\n[core \"sub\"]\nexcludesfile = "
-		"/no\n",
+		"[core] excludesfile = \"/q;\\\"\\\\ \"x\\\n y\n[core \"s\"]excludesfile=/no",
 		"[core]\nbare\nexcludesfile = /first\n[include]\npath = d/one\npath = missing\n",
 		"[include]\npath = ~/d/one\n[core]\nexcludesfile = /last",
 		"[includeIf \"gitdir:~/Work/\"]\npath = d/one",
