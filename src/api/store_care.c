@@ -7,6 +7,7 @@
 #include "care/move.h"
 #include "care/prune.h"
 #include "care/repair.h"
+#include "history/identity.h"
 #include "history/ref.h"
 #include "history/schema.h"
 #include "os/process.h"
@@ -112,6 +113,10 @@ int unturn_store_prune(struct unturn *unturn, const struct unturn_prune_options 
 	int rc = care_enter(unturn, err);
 	if (rc || (rc = api_options(&options, sizeof options, given, err)))
 		return rc;
+	/* A renamed workspace is no orphan. The background spares those anyway. */
+	if (!options.automatic &&
+	    (rc = identity_follow_moves(&unturn->history, unturn->directory, err)))
+		return rc;
 	struct unturn_pruned *result = result_new(sizeof *result);
 	rc = result ? run_prune(unturn, &options, result, err) : fail_memory(err);
 	*out = result_finish(result, rc);
@@ -194,7 +199,10 @@ static int run_forget(struct unturn *unturn, const struct unturn_forget_options 
 		.drop_transcripts = options->transcripts,
 		.copies = {.history = &unturn->history, .arena = arena},
 	};
-	int rc = forgetting.path ? forget(&forgetting, err) : fail_memory(err);
+	int rc = forgetting.path ? identity_follow_moves(&unturn->history, forgetting.path, err)
+	                         : fail_memory(err);
+	if (!rc)
+		rc = forget(&forgetting, err);
 	*result = (struct unturn_forgotten){
 		.checkpoints = forgetting.checkpoints,
 		.conversations = forgetting.conversations,

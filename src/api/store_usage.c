@@ -4,6 +4,7 @@
 #include "base/path.h"
 #include "care/census.h"
 #include "care/mark.h"
+#include "history/identity.h"
 #include "store/archive.h"
 
 static int mark_workspace(struct marks *marks, int64_t workspace, struct unturn_error *err)
@@ -97,6 +98,10 @@ static int describe(struct unturn *unturn, struct unturn_usage *usage, struct un
 {
 	const struct history *history = &unturn->history;
 	usage->limit_bytes = care_cap(unturn);
+	/* A store that cannot be written is still described, with the paths that it knows. */
+	if (identity_follow_moves(history, unturn->directory, err) == UNTURN_NO_MEMORY)
+		return UNTURN_NO_MEMORY;
+	error_clear(err);
 	int rc = census_size(history, &usage->bytes, err);
 	if (!rc)
 		rc = describe_archives(history->store, usage, err);

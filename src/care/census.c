@@ -22,14 +22,18 @@ static bool is_filled(const char *path)
 }
 
 /* `known` may go on with the path, by which directories of one identity are told apart. */
-static int find_presence(struct resident *resident, struct span known, struct unturn_error *err)
+static int find_presence(struct resident *resident, struct span known, bool original,
+                         struct unturn_error *err)
 {
 	struct buf actual = {0};
 	int rc = os_identity(resident->path, &actual);
 	bool same = actual.size <= known.size &&
 	            memcmp(buf_text(&actual), known.data, actual.size) == 0;
-	/* Where the filesystem has no identities, an empty directory proves nothing. */
-	if (!rc && same && actual.size)
+	/*
+	 * An empty directory proves nothing where the filesystem has no identities. Nor does one
+	 * that took over from another: any command typed in a bare mount point makes it do so.
+	 */
+	if (!rc && same && actual.size && original)
 		resident->presence = PRESENT;
 	else if (!rc && is_filled(resident->path))
 		resident->presence = same ? PRESENT : PRESENT_ANOTHER;
@@ -46,7 +50,8 @@ int census_take(const struct history *history, struct arena *arena, census *out,
 		"SELECT id, path, last_used, (SELECT count(*) FROM captures WHERE workspace = w.id "
 		"AND step = 0),"
 		" id IN (SELECT workspace FROM journals), displaced,"
-		" (SELECT identity FROM identities WHERE workspace = w.id ORDER BY rowid DESC)"
+		" (SELECT identity FROM identities WHERE workspace = w.id ORDER BY rowid DESC),"
+		" (SELECT count(*) = 1 FROM identities WHERE workspace = w.id)"
 		" FROM workspaces w ORDER BY last_used DESC",
 		"");
 	while (query_next(&query)) {
@@ -59,7 +64,8 @@ int census_take(const struct history *history, struct arena *arena, census *out,
 			.restoring = query_int(&query, 4),
 		};
 		if (resident.path && !query_int(&query, 5))
-			query.rc = find_presence(&resident, query_blob(&query, 6), err);
+			query.rc = find_presence(&resident, query_blob(&query, 6),
+			                         query_int(&query, 7), err);
 		if (!query.rc && !vec_push(out, resident))
 			query.rc = fail_memory(err);
 	}

@@ -46,7 +46,7 @@ static int look_up_identity(struct match *match, struct unturn_error *err)
 	struct query query = db_query(
 		match->history->db, err,
 		"SELECT w.id, w.path, (SELECT min(rowid) FROM identities WHERE workspace = w.id "
-	        "AND rowid > i.rowid)"
+		"AND rowid > i.rowid)"
 		" FROM identities i JOIN workspaces w ON w.id = i.workspace WHERE identity = ?",
 		"b", buf_span(&match->identity));
 	match->by_identity = match->successor = 0;
@@ -109,13 +109,13 @@ static int split_off_successor(const struct match *match, struct unturn_error *e
 {
 	static const char *const moves[] = {
 		"DELETE FROM changes WHERE ?1 AND capture = (SELECT min(id) FROM captures WHERE "
-	        "workspace = ?2 AND id > ?3)",
+		"workspace = ?2 AND id > ?3)",
 		"UPDATE captures SET workspace = ?1, files_changed = NULL WHERE workspace = ?2 AND "
-	        "id > ?3",
+		"id > ?3",
 		"UPDATE changes SET workspace = ?1 WHERE workspace = ?2 AND capture > ?3",
 		"UPDATE sessions SET home = ?1 WHERE home = ?2 AND NOT EXISTS"
 		" (SELECT 1 FROM spans WHERE session = sessions.id AND workspace = ?2 AND first <= "
-	        "?3)",
+		"?3)",
 		"UPDATE spans SET workspace = ?1 WHERE workspace = ?2 AND first > ?3",
 		"UPDATE parts SET workspace = ?1 WHERE workspace = ?2 AND first > ?3",
 		"UPDATE operation_parts SET workspace = ?1 WHERE workspace = ?2 AND safety > ?3",
@@ -246,5 +246,48 @@ int identity_attach(const struct history *history, int64_t workspace, const char
 	if (!rc)
 		rc = attach(&match, workspace, err);
 	match_release(&match);
+	return rc;
+}
+
+/* By identity alone: a stranger at a known path, such as a bare mount point, takes nothing over. */
+static int follow_move(const struct history *history, const char *path, struct unturn_error *err)
+{
+	struct match match = {.history = history, .path = path};
+	const char *moved_to = NULL;
+	int64_t workspace = 0;
+	struct stat info;
+	int reached = os_stat(AT_FDCWD, path, &info);
+	if (reached && reached != -ENOENT) /* a drive that is failing or cut off has not moved */
+		return 0;
+	int rc = look_up(&match, err);
+	if (!rc && match.by_identity)
+		moved_to = path;
+	else if (!rc && match.by_path)
+		rc = find_renamed(&match, &moved_to, err);
+	if (!rc && moved_to)
+		rc = identity_find(history, moved_to, false, &workspace, err);
+	match_release(&match);
+	return rc;
+}
+
+int identity_follow_moves(const struct history *history, const char *near, struct unturn_error *err)
+{
+	struct arena arena = {0};
+	text_list paths = {0};
+	struct query query =
+		db_query(history->db, err, "SELECT path FROM workspaces WHERE NOT displaced", "");
+	while (query_next(&query))
+		if (!vec_push(&paths, query_text(&query, 0, &arena)))
+			query.rc = fail_memory(err);
+	int rc = query_end(&query);
+	while (!rc && near[0] && near[1]) {
+		rc = follow_move(history, near, err);
+		if (!rc && !(near = arena_copy(&arena, near, path_parent_size(near))))
+			rc = fail_memory(err);
+	}
+	for (size_t i = 0; i < paths.count && !rc; i++)
+		rc = follow_move(history, paths.items[i], err);
+	vec_release(&paths);
+	arena_release(&arena);
 	return rc;
 }

@@ -14,6 +14,13 @@
 int identity_find(const struct history *history, const char *path, bool create, int64_t *workspace,
                   struct unturn_error *err);
 
+/*
+ * Notes the moves that no command has met yet, as far as they can be found: to `near` or a folder
+ * above it, and to a new name in the same folder. No transaction may be open.
+ */
+int identity_follow_moves(const struct history *history, const char *near,
+                          struct unturn_error *err);
+
 /* Makes the directory at `path` stand for `workspace` from now on. Inside a transaction. */
 int identity_attach(const struct history *history, int64_t workspace, const char *path,
                     struct unturn_error *err);

@@ -64,6 +64,14 @@ def test_forget_reaches_other_workspaces_and_names_copies(p):
     p.run("store", "verify")
 
 
+def test_forget_finds_a_workspace_that_has_moved(p):
+    p.write("../first/.env", SECRET)
+    p.run("-C", "../first", "save")
+    p.sh("mkdir ../deep; mv ../first ../deep/down")
+    p.run("store", "forget", "../deep/down/.env", "--yes")
+    assert not store.holds(p, SECRET.encode())
+
+
 def test_forget_offers_to_drop_transcripts(p):
     p.write(".env", SECRET)
     (p.base / "chat.jsonl").write_text(f"the file says {SECRET}\n")

@@ -97,6 +97,7 @@ def test_unused_workspaces_expire_but_never_one_that_may_be_a_drive(p):
     shutil.rmtree(p.base / "unplugged")
     shutil.rmtree(p.base / "unmounted")
     (p.base / "unmounted").mkdir()
+    p.run("-C", "../unmounted", "list")
     age(p, 31)
     p.save()
     p.run("store", "prune", "--retention-days", 0)
@@ -111,6 +112,24 @@ def test_unused_workspaces_expire_but_never_one_that_may_be_a_drive(p):
     p.run("store", "prune", "--yes")
     assert list(workspaces(p)) == ["work"]
     assert store.disk_bytes(p) < 250 * KIB
+
+
+@pytest.mark.parametrize("command", [["store"], ["store", "prune", "--yes"]])
+@pytest.mark.parametrize("place, typed_in", [("renamed", "work"), ("deep/down", "deep/down/sub")])
+def test_a_workspace_that_has_moved_is_no_orphan(p, place, typed_in, command):
+    p.write("../first/sub/a", "a")
+    p.run("-C", "../first", "save")
+    p.sh(f"mkdir ../deep; mv ../first ../{place}")
+    assert "orphan" not in p.text(*command, cwd=p.base / typed_in)
+    assert [(w["path"], w["state"]) for w in workspaces(p).values()] == [(str(p.base / place), "live")]
+    assert p.text("-C", p.base / place, "cat", 1, "sub/a") == "a"
+
+
+def test_a_workspace_that_cannot_be_reached_holds_up_no_prune(p):
+    p.write("../loop/a", "a")
+    p.run("-C", "../loop", "save")
+    p.sh("rm -r ../loop; ln -s loop ../loop")
+    assert "Kept the orphan" in p.text("store", "prune")
 
 
 def test_on_a_terminal_each_orphan_is_asked_about(p):
