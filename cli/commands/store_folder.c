@@ -19,9 +19,18 @@ static int run_move(struct cli *cli)
 	return report(cli, "The history now belongs to the new folder.");
 }
 
+/* Names the folder, since an archive is known by its name alone and the store may share one. */
+static int ask_to_delete(struct cli *cli, const char *besides)
+{
+	char question[UNTURN_MESSAGE_SIZE / 2];
+	snprintf(question, sizeof question, "Delete %severy folder named legacy-* in %.300s?",
+	         besides, unturn_home(cli->unturn));
+	return cli_require_consent(cli, question);
+}
+
 static int run_clear(struct cli *cli)
 {
-	int code = cli_require_consent(cli, "Delete every checkpoint of every workspace?");
+	int code = ask_to_delete(cli, "every checkpoint of every workspace, and ");
 	if (code)
 		return code;
 	if (unturn_store_clear(cli->unturn, &cli->error))
@@ -32,7 +41,7 @@ static int run_clear(struct cli *cli)
 
 static int run_clear_legacy(struct cli *cli)
 {
-	int code = cli_require_consent(cli, "Delete the store's legacy-* archives?");
+	int code = ask_to_delete(cli, "");
 	if (code)
 		return code;
 	if (unturn_store_clear_archives(cli->unturn, &cli->error))
