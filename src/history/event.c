@@ -15,6 +15,27 @@ struct handling {
 	struct unturn_error *err;
 };
 
+/* An agent that stands where no workspace may be, as in the home directory, makes do with the
+ * first project that it is about to write. */
+static int search_home(struct handling *handling, struct workspace *out)
+{
+	struct arena *arena = &handling->capture->arena;
+	int rc = workspace_search(handling->history, arena, handling->request->directory,
+	                          WORKSPACE_TO_RECORD, out, handling->err);
+	if (rc != UNTURN_REFUSED || handling->event->kind != UNTURN_EVENT_TOOL_START)
+		return rc;
+	for (size_t i = 0; i < handling->targets.count; i++) {
+		struct unturn_error ignored = {0};
+		if (!workspace_search(handling->history, arena, handling->targets.items[i].path,
+		                      WORKSPACE_TO_JOIN, out, &ignored) &&
+		    out->path) {
+			error_clear(handling->err);
+			return 0;
+		}
+	}
+	return rc;
+}
+
 static int find_home(struct handling *handling)
 {
 	struct meaning *meaning = &handling->meaning;
@@ -29,9 +50,7 @@ static int find_home(struct handling *handling)
 	                   "SELECT id FROM workspaces WHERE id = ?", "i",
 	                   meaning->reopens ? 0 : meaning->session.home);
 	if (!rc && !known)
-		rc = workspace_search(handling->history, &handling->capture->arena,
-		                      handling->request->directory, WORKSPACE_TO_RECORD, &here,
-		                      handling->err);
+		rc = search_home(handling, &here);
 	if (!rc && !known)
 		rc = workspace_register(handling->history, &here, handling->err);
 	meaning->session.home = known ? known : here.id;
