@@ -173,7 +173,8 @@ struct unturn_capture {
 	const struct unturn_checkpoint *checkpoint; /* NULL when none was made */
 	const struct unturn_gap *const *gaps;
 	size_t gap_count;
-	uint64_t files_deleted; /* by the turn that this event ended */
+	int64_t ended_turn;     /* the number of the turn that this event ended, or 0 */
+	uint64_t files_deleted; /* by that turn */
 };
 
 struct unturn_save_options {

@@ -1,5 +1,7 @@
 #include "agents/hook/record.h"
 
+#include <inttypes.h>
+
 #include "agents/files.h"
 #include "agents/hook/reply.h"
 #include "agents/words.h"
@@ -76,10 +78,13 @@ static bool send_event(struct call *call, const struct unturn_event *event)
 		return false;
 	}
 	warn_of_gaps(call, capture);
+	/* By number, since this may be read only after a later turn. */
 	if (capture->files_deleted >= MANY_DELETIONS)
-		reply_warn(call, "the last turn deleted %s; `%srollback undo` takes that turn back",
-		           present_count(capture->files_deleted, "file").text,
-		           call->agent->command_prefix);
+		reply_warn(call,
+		           "turn %" PRId64 " deleted %s; `%srollback undo %" PRId64
+		           "` takes it back",
+		           capture->ended_turn, present_count(capture->files_deleted, "file").text,
+		           call->agent->command_prefix, capture->ended_turn);
 	bool recorded = capture->checkpoint;
 	unturn_free(capture);
 	return recorded;

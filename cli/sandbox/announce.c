@@ -81,6 +81,26 @@ static void print_unsaved(const struct view *view, const struct unturn_capture *
 		           some_ignored ? " (--rollback-all saves ignored paths too)" : "");
 }
 
+/* A nested folder is saved as part of the outer one, whose rules may leave it out. */
+static void warn_of_unsaved_folders(const struct sandbox *sandbox, struct cli *cli,
+                                    const struct unturn_capture *capture)
+{
+	const char *workspace = capture->checkpoint->workspace;
+	for (size_t i = 0; i < sandbox->allowed.count; i++) {
+		const char *folder = sandbox->allowed.items[i];
+		for (size_t g = 0; g < capture->gap_count; g++) {
+			char *gap = path_from(workspace, capture->gaps[g]->path);
+			if (gap && path_lies_in(folder, gap))
+				cli_warn(cli,
+				         "%s is not protected: it counts as part of %s, where it "
+				         "is %s. "
+				         "Allow it without that folder",
+				         folder, workspace, capture->gaps[g]->reason);
+			free(gap);
+		}
+	}
+}
+
 static void warn_if_store_is_exposed(const struct sandbox *sandbox, struct cli *cli)
 {
 	char store[PATH_MAX];
@@ -121,6 +141,7 @@ void sandbox_announce(const struct sandbox *sandbox, struct cli *cli, const stru
 		if (!cli->quiet)
 			print_unsaved(&cli->err, run->captures[i], run->capture_count > 1);
 		capture_warn(cli, run->captures[i]);
+		warn_of_unsaved_folders(sandbox, cli, run->captures[i]);
 	}
 	warn_of_limits(sandbox, cli);
 }

@@ -28,9 +28,12 @@ static int resolve(struct cli *cli, const char *flag, const char *typed, char re
 }
 
 /* A folder inside another is protected as part of that one. */
-static bool add_workspace(struct path_list *workspaces, const char *path)
+static bool add_workspace(struct sandbox *sandbox, const char *path)
 {
+	struct path_list *workspaces = &sandbox->workspaces;
 	size_t kept = 0;
+	if (!path_list_take(&sandbox->allowed, strdup(path)))
+		return false;
 	if (path_list_holder(workspaces, path))
 		return true;
 	for (size_t i = 0; i < workspaces->count; i++) {
@@ -52,7 +55,7 @@ static int add_typed(struct sandbox *sandbox, struct cli *cli, const char *flag)
 		int code = resolve(cli, flag, typed.items[i], path);
 		if (code)
 			return code;
-		if (is_workspace ? !add_workspace(&sandbox->workspaces, path)
+		if (is_workspace ? !add_workspace(sandbox, path)
 		                 : !scratch_add(&sandbox->scratch, path))
 			return cli_fail_memory(cli);
 	}
@@ -155,4 +158,5 @@ void sandbox_release(struct sandbox *sandbox)
 		close(sandbox->ruleset);
 	scratch_release(&sandbox->scratch);
 	path_list_release(&sandbox->workspaces);
+	path_list_release(&sandbox->allowed);
 }

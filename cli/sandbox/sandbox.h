@@ -7,6 +7,7 @@
 
 struct sandbox {
 	struct path_list workspaces; /* resolved; none lies in another; empty without --allow */
+	struct path_list allowed;    /* resolved, the nested ones too */
 	struct scratch scratch;
 	int ruleset; /* for the command; -1 if it is not to be confined */
 	struct supervisor supervisor;

@@ -9,6 +9,7 @@
 #include "history/event.h"
 #include "history/run.h"
 #include "os/file.h"
+#include "tree/tree.h"
 
 static int describe(struct unturn *unturn, struct arena *arena, const struct step *step,
                     enum unturn_detail detail, struct unturn_capture *out, struct unturn_error *err)
@@ -92,21 +93,22 @@ int unturn_save(struct unturn *unturn, const struct unturn_save_options *given,
 	return rc;
 }
 
-static int count_deleted(const struct step *step, int64_t turn, uint64_t *out,
-                         struct unturn_error *err)
+static int describe_ended_turn(const struct step *step, int64_t turn, struct unturn_capture *out,
+                               struct unturn_error *err)
 {
 	change_list changes = {0};
 	struct part part;
 	int rc = turn_part(step->history, turn, step->workspace.id, &part, err);
-	if (!rc && part.number)
+	out->ended_turn = rc ? 0 : part.number;
+	if (out->ended_turn)
 		rc = changes_load(step->history, step->arena, step->workspace.id, part.first,
 		                  CAPTURE_PENDING, &changes, err);
 	changes_sort_by_path(&changes);
 	for (size_t at = 0, count; at < changes.count; at += count) {
 		count = changes_on_path(&changes, at);
 		const struct change *last = &changes.items[at + count - 1];
-		*out += entry_has_contents(&changes.items[at].before) &&
-		        last->after.type == ENTRY_ABSENT && last->turn == turn;
+		out->files_deleted += entry_has_contents(&changes.items[at].before) &&
+		                      last->after.type == ENTRY_ABSENT && last->turn == turn;
 	}
 	vec_release(&changes);
 	return rc;
@@ -128,7 +130,7 @@ static int handle_event(struct unturn *unturn, const struct unturn_event *event,
 		rc = describe(unturn, result_arena(out), recorded.step, event->detail, out, err);
 	}
 	if (!rc && recorded.step && recorded.ended_turn)
-		rc = count_deleted(recorded.step, recorded.ended_turn, &out->files_deleted, err);
+		rc = describe_ended_turn(recorded.step, recorded.ended_turn, out, err);
 	capture_release(&capture);
 	return rc;
 }
@@ -174,6 +176,19 @@ static int describe_run(struct unturn *unturn, const struct capture *capture, si
 	return rc;
 }
 
+static int refuse_repository(struct arena *arena, const char *folder, struct unturn_error *err)
+{
+	const char *path = folder;
+	for (; path && path[1]; path = arena_copy(arena, path, path_parent_size(path)))
+		if (tree_name_is_repository(path_name(path)))
+			return fail(
+				err, UNTURN_REFUSED,
+				"%s belongs to a repository, which unturn never saves or restores; "
+				"--scratch makes it writable",
+				folder);
+	return path ? 0 : fail_memory(err);
+}
+
 static int resolve_folders(struct unturn *unturn, const struct unturn_run_options *options,
                            struct arena *arena, text_list *out, struct unturn_error *err)
 {
@@ -186,6 +201,9 @@ static int resolve_folders(struct unturn *unturn, const struct unturn_run_option
 		if (path_below(store_path(unturn->history.store), real))
 			return fail(err, UNTURN_REFUSED,
 			            "%s is in unturn's own store; name a project's folder", real);
+		rc = refuse_repository(arena, real, err);
+		if (rc)
+			return rc;
 		if (!vec_push(out, real))
 			return fail_memory(err);
 	}

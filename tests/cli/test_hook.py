@@ -209,11 +209,40 @@ def test_many_deletions_are_told_at_the_end_of_the_turn(p):
     chat = Claude(p)
     chat.prompt("tidy")
     chat.shell("rm f*")
-    assert "deleted 12 files; `/rollback undo`" in chat.send("Stop")["systemMessage"]
+    assert "turn 2 deleted 12 files; `/rollback undo 2`" in chat.send("Stop")["systemMessage"]
     assert chat.send("Stop") == {}
     assert "deleted 12 files" in log_of(p)
     chat.command("/rollback undo")
     assert len(p.state()) == 12
+
+
+def test_the_remedy_for_deletions_still_fits_after_the_next_turn(p):
+    p.sh("touch f{1..12}")
+    chat = Claude(p)
+    chat.prompt("interrupted")
+    chat.shell("rm f*")
+    remedy = chat.prompt("next")["systemMessage"].split("`")[1]
+    chat.shell("touch new")
+    chat.send("Stop")
+    chat.command(remedy)
+    assert len(p.state()) == 13
+
+
+def test_an_agent_in_the_home_directory_protects_the_first_project_that_it_writes(p):
+    p.sh("git init -q; echo old >a")
+
+    def send(event, **fields):
+        return hook(p, "claude", {"hook_event_name": event, "session_id": "s", "cwd": str(p.home)} | fields)
+
+    assert "home directory" in send("UserPromptSubmit", prompt="one")["systemMessage"]
+    call = {"tool_name": "Write", "tool_input": {"file_path": str(p.root / "a")}}
+    send("PreToolUse", **call)
+    p.write("a", "new\n")
+    send("PostToolUse", **call)
+    send("Stop")
+    assert "before Write" in send("UserPromptSubmit", prompt="/rollback")["reason"]
+    send("UserPromptSubmit", prompt="/rollback undo")
+    assert p.read("a") == "old\n"
 
 
 def test_a_gap_is_told_once(p):

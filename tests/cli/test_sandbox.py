@@ -122,6 +122,21 @@ def test_a_wrong_folder_stops_everything(p, flag, name):
     assert p.read("ran") is None and not p.store.exists()
 
 
+@pytest.mark.parametrize("folder", [".git", ".git/hooks"])
+def test_a_git_directory_is_no_workspace(p, folder):
+    p.sh("mkdir -p ../other/.git/hooks")
+    assert b"--scratch" in confined(p, "touch ran", "--allow", f"../other/{folder}", status=1).stderr
+    assert p.read("ran") is None
+
+
+def test_a_nested_folder_that_the_outer_one_ignores_is_named(p):
+    p.sh("mkdir -p apps/web lib; touch apps/web/a lib/b; echo apps/ >.gitignore")
+    nested = "--quiet", "--allow", "apps/web", "--allow", "lib"
+    warnings = confined(p, "true", *nested).stderr
+    assert b"apps/web is not protected" in warnings and b"lib is not" not in warnings
+    assert b"not protected" not in confined(p, "true", "--rollback-all", *nested).stderr
+
+
 def test_without_landlock_it_runs_only_when_told_to_and_says_so(p):
     p.wrapper = [sys.executable, "-c", WITHOUT_LANDLOCK]
     assert b"--no-sandbox" in confined(p, "touch ran", status=1).stderr and p.read("ran") is None
