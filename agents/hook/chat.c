@@ -1,6 +1,7 @@
 #include "agents/hook/chat.h"
 
 #include <string.h>
+#include <sys/stat.h>
 
 #include "agents/files.h"
 #include "agents/hook/chat_parts.h"
@@ -85,6 +86,11 @@ void chat_delegate(struct chat *chat, const char *line, bool with_rest)
 
 static int list(struct chat *chat)
 {
+	if (!chat->call->host->session && !unturn_enabled(chat->call->unturn))
+		view_print(
+			&chat->view, STYLE_PLAIN,
+			"Automatic checkpoints are off; `%scheckpoint enable` switches them on.\n",
+			chat->call->agent->command_prefix);
 	fputs("Checkpoints, newest first:\n", chat->view.file);
 	chat_delegate(chat, pool_format(chat->pool, "list --recent %d", LIST_ROWS), true);
 	chat->has_picker = false;
@@ -114,8 +120,25 @@ static int diff(struct chat *chat)
 	return 0;
 }
 
+static bool exists(struct chat *chat, const char *path)
+{
+	struct stat info;
+	return !lstat(pool_format(chat->pool, "%s/%s", chat->call->directory, path), &info);
+}
+
+/* Agents complete the name of a file after an "@", and leave that in the line. */
+static void take_mentions_as_paths(struct chat *chat)
+{
+	for (const char **word = chat->words; *word; word++) {
+		const char *path = after_prefix(*word, "@");
+		if (path && *path && !exists(chat, *word) && exists(chat, path))
+			*word = path;
+	}
+}
+
 static int rollback(struct chat *chat)
 {
+	take_mentions_as_paths(chat);
 	if (!*chat->words || take(chat, "list|help|--help"))
 		return list(chat);
 	if (take(chat, "diff"))
@@ -126,6 +149,10 @@ static int rollback(struct chat *chat)
 		return chat_go_back(chat, WAY_REDO, REWIND_BOTH);
 	if (is_one_of(*chat->words, "show|status|log")) {
 		chat_delegate(chat, "", true);
+		return 0;
+	}
+	if (is_one_of(*chat->words, "verify|cleanup")) {
+		chat_delegate(chat, "rollback", true);
 		return 0;
 	}
 	take(chat, "restore");
@@ -183,8 +210,10 @@ static int dispatch(struct chat *chat)
 	take(chat, "/unturn");
 	if (take(chat, "checkpoint|/checkpoint"))
 		return checkpoint(chat);
-	if (take(chat, "restore|/restore"))
-		return chat_restore(chat);
+	if (take(chat, "restore|/restore")) {
+		take_mentions_as_paths(chat);
+		return take(chat, "help|--help") ? list(chat) : chat_restore(chat);
+	}
 	take(chat, "rollback|/rollback");
 	return rollback(chat);
 }

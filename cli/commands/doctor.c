@@ -151,8 +151,12 @@ static bool check_agent(struct exam *exam, const struct agent *agent, const char
 	struct site site = {&exam->pool, agent, NULL, executable};
 	bool installed = check_site(exam, &site);
 	site.project = agent->project_folder ? exam->project : NULL;
-	if (site.project)
-		installed |= check_site(exam, &site);
+	bool in_project = site.project && check_site(exam, &site);
+	if (installed && in_project)
+		note(exam, agent->name, VERDICT_WARNING,
+		     "it is connected twice, so a chat command may run twice",
+		     pool_format(&exam->pool, "run `unturn uninstall %s --project`", agent->name));
+	installed |= in_project;
 	if (installed || !agent_is_present(&exam->pool, agent))
 		return installed;
 	note(exam, agent->name, VERDICT_WARNING,

@@ -5,8 +5,8 @@
 static void say_none(struct cli *cli, const char *noun)
 {
 	if (!cli->quiet)
-		fprintf(cli->err.file, "No %s here yet. 'unturn run -- COMMAND' records some.\n",
-		        noun);
+		fprintf(cli->err.file, "No %s here yet.%s\n", noun,
+		        cli->host.chat ? "" : " 'unturn run -- COMMAND' records some.");
 }
 
 static int list_checkpoints(struct cli *cli, const struct unturn_list_options *options)

@@ -91,6 +91,25 @@ def test_all_and_one_file(p, chat):
     assert (p.read("b"), p.read("mine")) == ("1\n", None)
 
 
+def test_a_file_may_be_named_as_the_agent_completes_it(p, chat):
+    p.write("@b", "a file of that very name\n")
+    chat.command(f"/rollback {chat.two} @a @b")
+    assert (p.read("a"), p.read("b"), p.read("@b")) == ("1\n", "2\n", None)
+
+
+def test_other_spellings_work_in_the_chat(p, chat):
+    assert chat.command("/rollback verify") == p.text("store", "verify").strip()
+    assert "past a limit" in chat.command("/rollback cleanup")
+    assert "/restore N" in chat.command("/restore --help")
+
+
+def test_the_list_says_when_prompts_get_no_checkpoint(p, chat):
+    chat.command("/checkpoint disable")
+    assert "are off" in chat.command("/rollback")
+    chat.command("/checkpoint enable")
+    assert "are off" not in chat.command("/rollback")
+
+
 def test_code_only_leaves_one_note_of_names(p, chat):
     assert "--resume" not in chat.command(f"/restore {chat.two} code")
     assert note_in(chat.prompt("three")) == ["a", "b"]

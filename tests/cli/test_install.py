@@ -148,6 +148,12 @@ def test_a_project_has_settings_of_its_own(p):
     assert p.state() == {}
 
 
+def test_doctor_notices_an_agent_that_is_connected_twice(p):
+    p.run("install", "pi")
+    p.run("install", "pi", "--project")
+    assert findings(p, "pi")[-1]["remedy"] == "run `unturn uninstall pi --project`"
+
+
 def test_a_command_of_the_users_own_stays(p):
     own = p.home / ".claude/commands/checkpoint.md"
     own.parent.mkdir(parents=True)
