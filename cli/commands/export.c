@@ -53,7 +53,7 @@ static void print_summary(const struct view *view, const struct unturn_export *r
 	print_source(view, result->checkpoint);
 	fputs(".\n", view->file);
 	if (result->ignored)
-		view_print(view, STYLE_PLAIN, "Left out %s that git ignores.\n",
+		view_print(view, STYLE_PLAIN, "Left out %s that git ignores or refuses.\n",
 		           present_count(result->ignored, "file").text);
 }
 

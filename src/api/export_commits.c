@@ -1,6 +1,7 @@
 #include "api/export_commits.h"
 
 #include <inttypes.h>
+#include <string.h>
 
 void commits_release(struct commits *commits)
 {
@@ -31,17 +32,22 @@ static int describe_turn(struct commits *commits, int64_t turn, struct commit *c
 	return query_end(&query);
 }
 
-static int describe_checkpoint(struct commits *commits, int64_t number, struct commit *commit,
-                               struct unturn_error *err)
+/* A safety checkpoint is labelled "before undo 7", but the commit is the undo itself. */
+static int describe_checkpoint(struct commits *commits, const struct batch *batch,
+                               struct commit *commit, struct unturn_error *err)
 {
+	static const char prefix[] = "before ";
+	bool restores = batch->origin == ORIGIN_RESTORE;
 	struct query query = db_query(
 		commits->history->db, err,
 		"SELECT label FROM captures WHERE workspace = ? AND number = ? AND step = 0"
-		" AND kind IN (?, ?)",
-		"iiii", commits->workspace, number, (int64_t)UNTURN_KIND_MANUAL,
-		(int64_t)UNTURN_KIND_BEFORE_RESTORE);
-	if (query_next(&query))
-		commit->description = query_text(&query, 0, &commits->arena);
+		" AND kind = ?",
+		"iii", commits->workspace, batch->number,
+		(int64_t)(restores ? UNTURN_KIND_BEFORE_RESTORE : UNTURN_KIND_MANUAL));
+	const char *label = query_next(&query) ? query_text(&query, 0, &commits->arena) : NULL;
+	if (restores && label && strncmp(label, prefix, sizeof prefix - 1) == 0)
+		label += sizeof prefix - 1;
+	commit->description = label;
 	return query_end(&query);
 }
 
@@ -63,7 +69,7 @@ static int describe(struct commits *commits, const struct batch *batch, struct c
 	if (batch->origin == ORIGIN_TURN)
 		rc = describe_turn(commits, batch->turn, commit, err);
 	else if (batch->origin != ORIGIN_UNCERTAIN)
-		rc = describe_checkpoint(commits, batch->number, commit, err);
+		rc = describe_checkpoint(commits, batch, commit, err);
 	return rc || commit->title ? rc : fail_memory(err);
 }
 

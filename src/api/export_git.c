@@ -4,6 +4,9 @@
  */
 #include "api/export_git.h"
 
+#include <string.h>
+#include <strings.h>
+
 #include "api/export_commits.h"
 #include "api/export_ignored.h"
 #include "history/change.h"
@@ -50,6 +53,27 @@ static struct known_file *find_file(struct exporter *exporter, const char *path)
 	return key && file && map_put(&exporter->known, span_of(key), file) ? file : NULL;
 }
 
+/* As Windows reads names: in any case, up to a colon, and without trailing dots and spaces. */
+static bool is_named(const char *part, const char *name)
+{
+	size_t size = strlen(name);
+	return strncasecmp(part, name, size) == 0 &&
+	       strchr("/\\:", part[size + strspn(part + size, ". ")]);
+}
+
+/* With such a file in any commit, the repository would fail `git fsck` from then on. */
+static bool git_refuses(const char *path, const struct entry *entry)
+{
+	for (const char *part = path;; part++) {
+		if (is_named(part, ".git") || is_named(part, "git~1") ||
+		    (entry->type == ENTRY_SYMLINK && is_named(part, ".gitmodules")))
+			return true;
+		part += strcspn(part, "/\\");
+		if (!*part)
+			return false;
+	}
+}
+
 /* As in git, a file that is in the branch stays there whatever the ignore rules come to say. */
 static int export_file(struct exporter *exporter, const char *path, const struct entry *entry,
                        struct unturn_error *err)
@@ -58,15 +82,17 @@ static int export_file(struct exporter *exporter, const char *path, const struct
 	if (!file)
 		return fail_memory(err);
 	struct known_file was = *file;
-	bool present = entry_has_contents(entry), ignored = false;
-	int rc =
-		present && !was.exported ? ignored_ask(&exporter->ignored, path, &ignored, err) : 0;
+	bool present = entry_has_contents(entry), ignored = present && git_refuses(path, entry);
+	int rc = present && !ignored && !was.exported
+	                 ? ignored_ask(&exporter->ignored, path, &ignored, err)
+	                 : 0;
 	*file = (struct known_file){present && !ignored, ignored};
 	exporter->result->files += (uint64_t)(file->exported - was.exported);
 	exporter->result->ignored += (uint64_t)(file->left_out - was.left_out);
 	if (rc || !(was.exported || file->exported))
 		return rc;
-	return commits_add(&exporter->commits, batch_of(exporter, path), path, entry, err);
+	return commits_add(&exporter->commits, batch_of(exporter, path), path,
+	                   file->exported ? entry : &(struct entry){.type = ENTRY_ABSENT}, err);
 }
 
 static bool same_for_git(const struct entry *a, const struct entry *b)

@@ -115,7 +115,8 @@ def test_a_commit_for_each_turn_and_hand_edit(p):
     log = git("log --reverse --format='%an|%s' --name-status").split()
     assert " ".join(log).startswith(
         f"unturn|Checkpoint 1: start A a agent|Turn {first}: Fix ?[31mit M a A b user|Hand edit A notes "
-        f"user|Hand edit M a agent|Turn {turn.number}: Wreck it D b unturn|Going back")
+        f"user|Hand edit M a agent|Turn {turn.number}: Wreck it D b "
+        f"unturn|Going back: undo {turn.number} A b")
     assert "\ndone\nproperly\n\nUnturn-Session: chat" in git("log --format=%B")
     assert git("show unturn:b") == "2\n"
 
@@ -137,6 +138,15 @@ def test_ignored_files_stay_out(p):
     assert b"SECRET" not in done.stdout and b".env" not in done.stdout.replace(b".env\ndata/", b"")
     assert b"that git ignores" in done.stderr
     assert imported(p, number)("ls-tree -r --name-only unturn").split() == ["a.kept", "b"]
+
+
+def test_names_that_git_refuses_stay_out(p):
+    p.sh("echo '# none' >.gitmodules; echo fine >git~10")
+    p.save()
+    p.sh("mkdir GIT~1 a; echo 1 >GIT~1/x; echo 1 >'a/.git .'; ln -sf a .gitmodules")
+    number = p.save()
+    assert b"3 files that git ignores or refuses" in p.run("export", number, "--git").stderr
+    assert imported(p, number)("ls-tree -r --name-only unturn").split() == ["git~10"]
 
 
 def test_a_secret_that_was_ignored_only_later_stays_out(p):
