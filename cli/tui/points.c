@@ -70,7 +70,10 @@ int64_t points_selected_number(const struct points *points)
 	return selected ? number_of(selected) : 0;
 }
 
-/* Selects the point `number` if it is shown, and else the newest checkpoint. */
+/*
+ * Selects the point `number` if it is shown, and else the newest. A turn goes before the unsaved
+ * changes above it, since that is what most people come to undo.
+ */
 static void show(struct points *points, int64_t number)
 {
 	bool found = false;
@@ -82,7 +85,8 @@ static void show(struct points *points, int64_t number)
 			points->selected = points->shown_count, found = true;
 		points->shown[points->shown_count++] = point;
 	}
-	if (!found && points->shown_count > 1 && !points->shown[0]->checkpoint)
+	if (!found && points->shown_count > 1 && !points->shown[0]->checkpoint &&
+	    points->shown[1]->checkpoint->starts_turn)
 		points->selected = 1;
 }
 

@@ -151,6 +151,16 @@ def test_damage_outside_any_turn_can_be_discarded(p, tmux, turns):
     assert p.state() == before
 
 
+def test_damage_after_a_save_is_selected_at_once(p, tmux, turns):
+    p.save()
+    before = p.state()
+    p.sh("rm a.txt")
+    start(tmux, ">* Not in a checkpoint yet", "D a.txt")
+    tmux.press("r")
+    accept(tmux, "a.txt")
+    assert p.state() == before
+
+
 def test_the_conversation_can_go_back_too(p, tmux):
     transcript = p.home / "chats/old.jsonl"
     p.write(transcript, '{"type":"session","id":"chat"}\n{"id":"first"}\n')
