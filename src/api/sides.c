@@ -1,5 +1,6 @@
 #include "api/sides.h"
 
+#include "base/sink.h"
 #include "base/text.h"
 #include "store/reader.h"
 #include "text/diff.h"
@@ -20,18 +21,11 @@ int sides_stream(const struct history *history, const struct unturn_entry *entry
 	return rc;
 }
 
-static int append(void *context, struct span piece, struct unturn_error *err)
-{
-	struct buf *out = context;
-	buf_add(out, piece.data, piece.size);
-	return out->failed ? fail_memory(err) : 0;
-}
-
 static int read_whole(const struct history *history, const struct unturn_entry *entry,
                       struct buf *out, struct unturn_error *err)
 {
 	buf_resize(out, 0);
-	return entry && entry->sha256 ? sides_stream(history, entry, append, out, err) : 0;
+	return entry && entry->sha256 ? sides_stream(history, entry, sink_into_buf, out, err) : 0;
 }
 
 int sides_read(const struct history *history, const struct unturn_change *change,

@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "base/order.h"
 #include "care/drop.h"
 #include "care/mark.h"
 #include "os/process.h"
@@ -41,12 +42,6 @@ static struct unturn_pruned_workspace *item_for(struct pruner *pruner,
 	return item;
 }
 
-static int by_id(const void *left, const void *right)
-{
-	int64_t a = *(const int64_t *)left, b = *(const int64_t *)right;
-	return (a > b) - (a < b);
-}
-
 static int thin_out(struct pruner *pruner, const struct retention *plan, size_t resident,
                     uint64_t *dropped, struct unturn_error *err)
 {
@@ -59,7 +54,7 @@ static int thin_out(struct pruner *pruner, const struct retention *plan, size_t 
 		else if (unit->resident == resident && unit->goes)
 			rc = retention_captures(plan, unit, &captures, err);
 	}
-	vec_sort(&captures, by_id);
+	vec_sort(&captures, order_numbers);
 	if (!rc)
 		rc = drop_captures(pruner->history, plan->residents.items[resident].id, &captures,
 		                   dropped, err);

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/order.h"
 #include "base/path.h"
 #include "git/glob.h"
 #include "git/index_file.h"
@@ -60,18 +61,13 @@ static int load_shared(struct git_index *index, const char *dir, size_t hash_siz
 	return rc;
 }
 
-static int compare_names(const void *a, const void *b)
-{
-	return strcmp(*(char *const *)a, *(char *const *)b);
-}
-
 static void fold_names(struct index_file *file)
 {
 	for (size_t i = 0; i < file->count; i++)
 		for (char *at = file->names[i]; *at; at++)
 			*at = (char)fold_byte((uint8_t)*at, true);
 	if (file->count)
-		qsort(file->names, file->count, sizeof *file->names, compare_names);
+		qsort(file->names, file->count, sizeof *file->names, order_texts);
 }
 
 int git_index_read(struct git_index **out, const struct git_repo *repo,

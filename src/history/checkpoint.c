@@ -52,7 +52,7 @@ int checkpoint_load(const struct history *history, struct arena *arena, int64_t 
 	struct query query = db_query(
 		history->db, err,
 		"SELECT id, workspace, number, step, time, name, kind, label, session, turn, "
-	        "detached,"
+		"detached,"
 		" branch, head, head_move, mover, anchor, transcript, files_changed IS NOT NULL,"
 		" files_changed, added, deleted, snapshot FROM captures WHERE id = ?",
 		"i", id);
@@ -128,9 +128,4 @@ int checkpoint_insert(const struct history *history, struct arena *arena,
 	c->id = db_last_id(history->db);
 	buf_release(&snapshot);
 	return rc;
-}
-
-int checkpoint_clock(const struct history *history, int64_t *out, struct unturn_error *err)
-{
-	return db_number(history->db, out, err, "SELECT max(id) FROM captures", "");
 }

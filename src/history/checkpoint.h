@@ -56,7 +56,4 @@ int checkpoint_before(const struct history *history, int64_t workspace, int64_t 
 int checkpoint_insert(const struct history *history, struct arena *arena,
                       struct checkpoint *checkpoint, struct unturn_error *err);
 
-/* The newest capture's id in any workspace. */
-int checkpoint_clock(const struct history *history, int64_t *out, struct unturn_error *err);
-
 #endif

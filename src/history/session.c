@@ -91,11 +91,6 @@ static int process_state(const struct session *session)
 	return birth < 0 ? -1 : birth == session->pid_birth;
 }
 
-bool session_process_is_gone(const struct session *session)
-{
-	return process_state(session) == 0;
-}
-
 bool session_is_open(const struct session *session)
 {
 	if (!session->id || session->ended)

@@ -30,7 +30,6 @@ void session_set_process(struct session *session, int64_t pid);
 /* Writes all of it, and sets the id of a new one. */
 int session_save(const struct history *history, struct session *session, struct unturn_error *err);
 
-bool session_process_is_gone(const struct session *session);
 /* Not ended, and not lapsed: its process is gone, or it has been silent for a day. */
 bool session_is_open(const struct session *session);
 bool session_backend_is_container(const char *backend);

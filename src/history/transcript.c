@@ -3,6 +3,7 @@
 #include <nettle/sha2.h>
 #include <string.h>
 
+#include "base/sink.h"
 #include "base/vec.h"
 #include "os/file.h"
 #include "store/reader.h"
@@ -178,13 +179,6 @@ int transcript_continuation(const struct history *history, int64_t id, int64_t *
 	                 "i", id);
 }
 
-static int append_piece(void *context, struct span piece, struct unturn_error *err)
-{
-	struct buf *out = context;
-	buf_add(out, piece.data, piece.size);
-	return out->failed ? fail_memory(err) : 0;
-}
-
 int transcript_load(const struct history *history, int64_t id, struct buf *out,
                     struct unturn_error *err)
 {
@@ -210,7 +204,7 @@ int transcript_load(const struct history *history, int64_t id, struct buf *out,
 		rc = fail(err, UNTURN_DAMAGED,
 		          "the start of a stored transcript is missing; run `unturn store verify`");
 	for (size_t i = 0; !rc && i < pieces.count; i++)
-		rc = reader_stream(store_reader(history->store), &pieces.items[i], append_piece,
+		rc = reader_stream(store_reader(history->store), &pieces.items[i], sink_into_buf,
 		                   out, err);
 	vec_release(&pieces);
 	return rc;

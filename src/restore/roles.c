@@ -1,5 +1,7 @@
 #include "restore/roles.h"
 
+#include "base/order.h"
+
 int roles_load(struct roles *out, const struct history *history, const struct goal *goal,
                struct unturn_error *err)
 {
@@ -35,16 +37,10 @@ void roles_release(struct roles *roles)
 	vec_release(&roles->spans);
 }
 
-static int compare_ids(const void *left, const void *right)
-{
-	int64_t a = *(const int64_t *)left, b = *(const int64_t *)right;
-	return (a > b) - (a < b);
-}
-
 static bool is_in_family(const struct roles *roles, int64_t turn)
 {
 	return roles->turns.count &&
-	       bsearch(&turn, roles->turns.items, roles->turns.count, sizeof turn, compare_ids);
+	       bsearch(&turn, roles->turns.items, roles->turns.count, sizeof turn, order_numbers);
 }
 
 static bool family_was_open(const struct roles *roles, int64_t capture)

@@ -1,5 +1,6 @@
 #include <string.h>
 
+#include "base/order.h"
 #include "base/path.h"
 #include "os/filesystem.h"
 #include "os/process.h"
@@ -40,11 +41,6 @@ static int add_name(void *context, const char *name, unsigned char type)
 	return copy && vec_push(&listing->names, copy) ? 0 : -ENOMEM;
 }
 
-static int compare_names(const void *a, const void *b)
-{
-	return strcmp(*(const char *const *)a, *(const char *const *)b);
-}
-
 /* Replaces the record's items with one for each name, keeping what is known of those that stay. */
 static int adopt_names(struct directory *directory, const text_list *names)
 {
@@ -79,7 +75,7 @@ static int list(struct directory *directory, int fd)
 	for (size_t i = 0; directory->from.sparse && !rc && i < forced->child_count; i++)
 		rc = add_name(&listing, forced->children[i].name, DT_UNKNOWN);
 	if (rc >= 0) {
-		vec_sort(&listing.names, compare_names);
+		vec_sort(&listing.names, order_texts);
 		rc = adopt_names(directory, &listing.names);
 	}
 	vec_release(&listing.names);

@@ -4,6 +4,7 @@
 #include <limits.h>
 #include <string.h>
 
+#include "base/order.h"
 #include "os/file.h"
 
 enum {
@@ -62,11 +63,6 @@ static int note_match(void *context, const char *name, unsigned char type)
 	return --shell->entries_left < 0 || !shell_spend(shell, listing->pattern_size / 4);
 }
 
-static int by_name(const void *left, const void *right)
-{
-	return strcmp(*(const char *const *)left, *(const char *const *)right);
-}
-
 /* A directory that cannot be read matches nothing, as in the shell. */
 static text_list list_matches(struct shell *shell, const char *dir, const char *pattern)
 {
@@ -78,7 +74,7 @@ static text_list list_matches(struct shell *shell, const char *dir, const char *
 	if (fd >= 0)
 		os_list(fd, note_match, &listing);
 	os_close(&fd);
-	vec_sort(&listing.names, by_name);
+	vec_sort(&listing.names, order_texts);
 	return listing.names;
 }
 

@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "base/order.h"
 #include "os/file.h"
 #include "store/folder.h"
 #include "store/pack.h"
@@ -28,17 +29,12 @@ static int note_archive(void *context, const char *name, unsigned char type)
 	return copy && vec_push(listing->names, copy) ? 0 : -ENOMEM;
 }
 
-static int by_name(const void *a, const void *b)
-{
-	return strcmp(*(const char *const *)a, *(const char *const *)b);
-}
-
 int archive_list(struct store *store, struct arena *arena, text_list *out, struct unturn_error *err)
 {
 	int dir = os_open_dir(store->dir, ".");
 	int rc = dir < 0 ? dir : os_list(dir, note_archive, &(struct listing){store, arena, out});
 	os_close(&dir);
-	vec_sort(out, by_name);
+	vec_sort(out, order_texts);
 	return rc ? fail_os(err, rc, "list", store->path) : 0;
 }
 

@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "base/order.h"
 #include "os/disk.h"
 #include "os/file.h"
 #include "store/connection.h"
@@ -141,16 +142,11 @@ static int repoint(struct move *move, size_t from, struct unturn_error *err)
 	return rc;
 }
 
-static int by_id(const void *a, const void *b)
-{
-	return memcmp(a, b, OID_SIZE);
-}
-
 static int repoint_all(struct move *move, struct unturn_error *err)
 {
 	struct db *db = move->store->db;
 	int rc = 0;
-	vec_sort(&move->moved, by_id);
+	vec_sort(&move->moved, order_oids);
 	for (size_t from = 0; from < move->moved.count && !rc; from += ROWS_MOVED_AT_ONCE) {
 		rc = db_begin(db, DB_WRITE, err);
 		if (!rc)

@@ -3,6 +3,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/order.h"
+
 void idset_release(struct idset *set)
 {
 	free(set->items);
@@ -67,15 +69,10 @@ void *idset_add(struct idset *set, const struct oid *id, bool *is_new)
 	return idset_at(set, *slot - 1);
 }
 
-static int compare_ids(const void *a, const void *b)
-{
-	return memcmp(a, b, OID_SIZE);
-}
-
 void idset_sort(struct idset *set)
 {
 	free(set->slots);
 	set->slots = NULL;
 	if (set->count)
-		qsort(set->items, set->count, set->item_size, compare_ids);
+		qsort(set->items, set->count, set->item_size, order_oids);
 }

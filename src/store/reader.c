@@ -3,6 +3,7 @@
 #include <nettle/sha2.h>
 #include <string.h>
 
+#include "base/sink.h"
 #include "os/file.h"
 #include "store/block.h"
 #include "store/chunk.h"
@@ -251,16 +252,9 @@ int reader_stream(struct reader *reader, const struct oid *id, object_sink_fn si
 	return rc;
 }
 
-static int append_piece(void *context, struct span piece, struct unturn_error *err)
-{
-	struct buf *out = context;
-	buf_add(out, piece.data, piece.size);
-	return out->failed ? fail_memory(err) : 0;
-}
-
 int reader_get(struct reader *reader, const struct oid *id, struct buf *out,
                struct unturn_error *err)
 {
 	buf_resize(out, 0);
-	return reader_stream(reader, id, append_piece, out, err);
+	return reader_stream(reader, id, sink_into_buf, out, err);
 }

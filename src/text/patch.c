@@ -5,6 +5,7 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "base/sink.h"
 #include "text/diff.h"
 #include "text/literal.h"
 #include "text/quote.h"
@@ -39,13 +40,6 @@ static int flush(struct patch *patch, size_t size, struct unturn_error *err)
 	return rc;
 }
 
-static int collect(void *context, struct span piece, struct unturn_error *err)
-{
-	struct buf *text = context;
-	buf_add(text, piece.data, piece.size);
-	return text->failed ? fail_memory(err) : UNTURN_OK;
-}
-
 static uint64_t size_of(const struct version *version)
 {
 	return version->side->path ? version->side->size : 0;
@@ -61,7 +55,7 @@ static int load(struct version *version, struct unturn_error *err)
 	if (!size_of(version) || is_large(version))
 		return UNTURN_OK;
 	buf_reserve(&version->text, (size_t)size_of(version));
-	return version->side->read(version->side, collect, &version->text, err);
+	return version->side->read(version->side, sink_into_buf, &version->text, err);
 }
 
 static int send_contents(const struct version *version, patch_sink_fn sink, void *context,
