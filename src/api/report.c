@@ -179,6 +179,23 @@ static int add_change(struct reporter *reporter, const struct plan *plan,
 	return advise_reinstall(reporter, plan, verdict->path);
 }
 
+/* A shell that was in the deleted folder stays there, where it looks as if nothing came back. */
+static int advise_reentry(struct reporter *reporter, const struct plan *plan)
+{
+	bool returns = false;
+	if (plan->step->capture.snapshot.inside.type != ENTRY_ABSENT)
+		return 0;
+	for (size_t i = 0; i < plan->verdicts.count; i++)
+		returns |= plan->verdicts.items[i]->path[0] != '/' &&
+		           verdict_writes(plan->verdicts.items[i]);
+	if (!returns)
+		return 0;
+	const char *note = arena_format(
+		reporter->arena, "%s is made anew: a shell that was in it must cd there again.",
+		plan->step->workspace.path);
+	return note && vec_push(&reporter->operation->notes, note) ? 0 : fail_memory(reporter->err);
+}
+
 static int add_plan(struct reporter *reporter, const struct plan *plan)
 {
 	int rc = 0;
@@ -188,7 +205,7 @@ static int add_plan(struct reporter *reporter, const struct plan *plan)
 		if (!rc && verdict_writes(plan->verdicts.items[i]) && !is_implied(plan, i))
 			rc = add_change(reporter, plan, plan->verdicts.items[i]);
 	}
-	return rc;
+	return rc ? rc : advise_reentry(reporter, plan);
 }
 
 static const struct unturn_remarks *finish_remarks(struct arena *arena, const remark_list *list)

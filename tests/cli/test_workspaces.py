@@ -69,5 +69,7 @@ def test_a_session_follows_its_renamed_workspace(p):
 
 def test_undo_works_from_inside_the_deleted_workspace(p):
     p.write("a", "old")
-    p.sh("unturn run -- rm -r ../work; unturn undo")
+    p.sh("unturn run -- rm -r ../work; unturn undo | grep 'must cd there again'")
     assert p.read("a") == "old"
+    p.sh("unturn run -- rm a")
+    assert p.json("undo")["notes"] == []
