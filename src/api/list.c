@@ -218,6 +218,11 @@ int unturn_sessions(struct unturn *unturn, const struct unturn_list_options *giv
 		                 WITH_FAMILIES
 		                 "SELECT session FROM spans WHERE (?3 OR workspace = ?1) AND (?2 "
 		                 "IS NULL OR session IN families)"
+		                 /* Not one of which pruning has left only the end. */
+		                 " AND (last IS NULL OR last = first OR EXISTS (SELECT 1 FROM "
+		                 "captures c"
+		                 " WHERE c.workspace = spans.workspace AND c.id >= first AND c.id "
+		                 "< last))"
 		                 " GROUP BY session ORDER BY max(first) DESC LIMIT ?4 OFFSET ?5",
 		                 "itiii", lister.workspace.id, lister.options.session,
 		                 (int64_t)lister.options.everywhere, lister.limit,

@@ -4,12 +4,13 @@
 #include "os/process.h"
 
 /*
- * A store that pruning cannot shrink, being all labelled saves, must grow by a fiftieth of the cap
- * before it is tried again.
+ * A store that pruning could not shrink, being all labelled saves or the last turn, is tried again
+ * when it has grown by a fiftieth of the cap, or, as it may have no room for that, after a while.
  */
-static bool nears_cap(uint64_t size, uint64_t size_when_pruned, uint64_t cap)
+static bool nears_cap(uint64_t size, uint64_t size_when_pruned, int64_t pruned_ago, uint64_t cap)
 {
-	return size > cap - cap / 10 && size > size_when_pruned + cap / 50;
+	return size > cap - cap / 10 &&
+	       (size > size_when_pruned + cap / 50 || pruned_ago > SECOND_NS * 15 * 60);
 }
 
 /* Of several processes that find pruning due, one gets to start it. */
@@ -28,7 +29,8 @@ static bool claim_turn(struct unturn *unturn)
 	if (query_end(&query))
 		return false;
 	uint64_t cap = (uint64_t)unturn->settings.max_total_size_mb << 20;
-	if (then > now - DAY_NS && then < now + DAY_NS && !nears_cap(size, size_then, cap))
+	if (then > now - DAY_NS && then < now + DAY_NS &&
+	    !nears_cap(size, size_then, now - then, cap))
 		return false;
 	return !db_number(db, &claimed, &ignored,
 	                  "UPDATE state SET pruned_at = ?, pruned_size = ? WHERE pruned_at = ?"

@@ -4,6 +4,7 @@
 
 #include "care/mark.h"
 #include "history/session.h"
+#include "os/process.h"
 
 void retention_release(struct retention *plan)
 {
@@ -81,6 +82,26 @@ static bool goes_whole(const struct resident *resident, const struct limits *lim
 	       !(limits->automatic && resident->presence == PRESENT_ANOTHER);
 }
 
+/* A background prune starts as a turn ends, just when the user is deciding whether to undo it. */
+static int hold_last_turn(struct retention *plan, size_t first, int64_t workspace,
+                          struct unturn_error *err)
+{
+	struct query query = db_query(
+		plan->history->db, err,
+		"SELECT c.number FROM parts p JOIN captures c ON c.id IN (p.first, p.last)"
+		" WHERE p.workspace = ?1 AND p.turn = (SELECT h.turn FROM changes h"
+		" JOIN captures m ON m.id = h.capture WHERE m.workspace = ?1 AND m.time > ?2"
+		" AND h.turn NOT NULL ORDER BY m.id DESC LIMIT 1)",
+		"ii", workspace, os_now() - DAY_NS);
+	while (query_next(&query))
+		for (size_t i = first; i < plan->units.count; i++) {
+			struct unit *unit = &plan->units.items[i];
+			if (unit->number == query_int(&query, 0) && unit->hold < HOLD_LAST_TURN)
+				unit->hold = HOLD_LAST_TURN;
+		}
+	return query_end(&query);
+}
+
 static int judge_resident(struct retention *plan, size_t index, const struct limits *limits,
                           struct unturn_error *err)
 {
@@ -99,6 +120,11 @@ static int judge_resident(struct retention *plan, size_t index, const struct lim
 		               unit->time < limits->checkpoints_before;
 		unit->hold = spared ? HOLD_ALWAYS : unit->hold;
 		unit->goes = whole || (expired && unit->hold == HOLD_NONE);
+	}
+	if (!rc && limits->automatic)
+		rc = hold_last_turn(plan, first, resident->id, err);
+	for (size_t i = first; i < plan->units.count; i++) {
+		struct unit *unit = &plan->units.items[i];
 		unit->rank = unit->goes ? 0 : ranks[unit->hold]++;
 	}
 	return rc;
@@ -153,7 +179,7 @@ static uint64_t allowance(const struct limits *limits, enum hold hold, uint64_t 
 	if (floor > limits->max_bytes)
 		return floor;
 	uint64_t headroom =
-		limits->automatic && hold != HOLD_LABEL ? (limits->max_bytes - floor) / 5 : 0;
+		limits->automatic && hold < HOLD_LAST_TURN ? (limits->max_bytes - floor) / 5 : 0;
 	return limits->max_bytes - headroom;
 }
 

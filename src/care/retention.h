@@ -15,10 +15,12 @@ struct limits {
 	bool automatic;
 };
 
-/* How firmly a checkpoint is held. The limit on size alone takes the middle two, in this order. */
+/* How firmly a checkpoint is held. The limit on size alone takes the middle three, in this order.
+ */
 enum hold {
 	HOLD_NONE,
 	HOLD_OPEN_SESSION,
+	HOLD_LAST_TURN, /* in the background: it may be about to be undone */
 	HOLD_LABEL,
 	HOLD_ALWAYS, /* the newest, an open turn, an open session's start, an unfinished restore */
 };

@@ -155,6 +155,17 @@ def test_nearing_the_cap_starts_a_prune(p):
     p.run("store", "verify")
 
 
+def test_the_background_makes_no_headroom_out_of_the_last_turn(p):
+    p.configure(max_total_size_mb=8)
+    p.write("data", os.urandom(7200 * KIB))
+    before = p.state()
+    p.session("rm data")
+    p.session("true")
+    p.run("store", "prune", "--auto")
+    p.run("undo")
+    assert p.state() == before
+
+
 def test_restoring_a_label_keeps_the_hand_edits_of_pruned_history(p):
     for name in ("agent", "mine", "both", "undone"):
         p.write(name, numbered())
@@ -206,6 +217,12 @@ def test_every_command_works_wherever_history_is_cut(p, keep):
         assert shown.returncode == 0 or b"pruned" in shown.stderr
     for command in ("list --steps", "log a", f"show {numbers(p)[0]}", "redo", "undo", "store verify"):
         p.run(*command.split())
+
+
+def test_a_session_of_which_only_the_end_is_left_is_not_listed_as_changing_nothing(p):
+    p.session("echo new >a")
+    p.run("store", "prune", "--keep", 1)
+    assert p.json("list", "--sessions")["sessions"] == []
 
 
 def test_nothing_is_left_of_pruned_sessions(p):
