@@ -77,7 +77,10 @@ static int end(struct cli *cli, const struct unturn_run *begun, const struct chi
 	if (!status)
 		status = unturn_run_end(cli->unturn, begun->session, outcome, out, &cli->error);
 	cli_clear_progress(cli);
-	if (status)
+	if (status == UNTURN_NOT_FOUND)
+		cli_fail_with(cli, status, "the session's end was not recorded: %s",
+		              cli->error.message);
+	else if (status)
 		cli_fail_with(cli, status,
 		              "the session's end was not recorded: %s. Its start is safe: unturn "
 		              "restore %s",

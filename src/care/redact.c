@@ -158,10 +158,33 @@ static int save_version(struct db *db, const struct version *version, struct unt
 	" WHERE workspace = ?1 AND (path = ?2 OR iif(?2 = x'', substr(path, 1, 1) != x'2f'," \
 	" path >= CAST(?2 || '/' AS BLOB) AND path < CAST(?2 || '0' AS BLOB)))"
 
+/* A path that a turn left deleted keeps that change, so that going back says what stays lost. */
+static int erase_changes(const struct redactor *redactor, struct unturn_error *err)
+{
+	struct db *db = redactor->history->db;
+	struct buf absent = {0}, gap = {0};
+	entry_encode(&absent, &(struct entry){.type = ENTRY_ABSENT});
+	entry_encode(&gap, &(struct entry){.type = ENTRY_GAP, .reason = GAP_FORGOTTEN});
+	int rc = absent.failed || gap.failed ? fail_memory(err) : 0;
+	if (!rc)
+		rc = db_run(
+			db, err,
+			"DELETE FROM changes" AT_OR_BELOW
+			" AND (new != ?3 OR turn IS NULL OR EXISTS (SELECT 1 FROM changes l WHERE"
+			" l.workspace = ?1 AND l.path = changes.path AND l.capture > "
+			"changes.capture))",
+			"ipb", redactor->workspace, redactor->redaction->path, buf_span(&absent));
+	if (!rc)
+		rc = db_run(db, err, "UPDATE changes SET old = ?3" AT_OR_BELOW, "ipb",
+		            redactor->workspace, redactor->redaction->path, buf_span(&gap));
+	buf_release(&absent);
+	buf_release(&gap);
+	return rc;
+}
+
 static int save_versions(struct redactor *redactor, struct unturn_error *err)
 {
 	static const char *const deletions[] = {
-		"DELETE FROM changes" AT_OR_BELOW,
 		"DELETE FROM flips" AT_OR_BELOW,
 		"DELETE FROM followed" AT_OR_BELOW,
 	};
@@ -169,6 +192,8 @@ static int save_versions(struct redactor *redactor, struct unturn_error *err)
 	int rc = db_run(db, err,
 	                "UPDATE workspaces SET scanned = NULL, bookmark = NULL WHERE id = ?", "i",
 	                redactor->workspace);
+	if (!rc)
+		rc = erase_changes(redactor, err);
 	for (size_t i = 0; i < COUNT_OF(deletions) && !rc; i++)
 		rc = db_run(db, err, deletions[i], "ip", redactor->workspace,
 		            redactor->redaction->path);

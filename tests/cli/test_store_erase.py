@@ -64,6 +64,19 @@ def test_forget_reaches_other_workspaces_and_names_copies(p):
     p.run("store", "verify")
 
 
+@pytest.mark.parametrize("back", [["undo"], ["restore", 1], ["restore", 1, "--all"]])
+@pytest.mark.parametrize("made_again", [False, True])
+def test_going_back_names_a_forgotten_file_that_a_turn_deleted(p, back, made_again):
+    p.write("key", SECRET)
+    p.session("rm key; echo new >a")
+    p.run("store", "forget", "key", "--yes")
+    assert not store.holds(p, SECRET.encode())
+    if made_again:
+        p.write("key", "another")
+    assert paths(p.json(*back, status=3)["unprotected"]) == ["key"]
+    assert (p.read("key"), p.read("a")) == ("another" if made_again else None, None)
+
+
 def test_forget_finds_a_workspace_that_has_moved(p):
     p.write("../first/.env", SECRET)
     p.run("-C", "../first", "save")
@@ -122,6 +135,11 @@ def test_a_session_goes_on_after_the_store_is_cleared(p):
         turn.write("a", "two")
     p.run("undo")
     assert p.read("a") == "one"
+
+
+def test_a_run_does_not_call_its_start_safe_once_the_store_is_cleared(p):
+    said = p.text("run", "--", "unturn", "store", "clear", "--yes")
+    assert "was the store cleared" in said and "safe" not in said
 
 
 def test_move_attaches_history_to_a_copy(p):
