@@ -17,7 +17,7 @@ enum basis {
 
 enum change_state {
 	CHANGE_LIVE = 0,
-	CHANGE_STUCK = 1, /* still in the files, though going back was tried: it conflicted */
+	CHANGE_STUCK = 1, /* going back was tried, but it conflicted or the user had set it aside */
 	CHANGE_OUT = 2,   /* taken out, or discarded */
 };
 

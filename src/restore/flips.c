@@ -5,6 +5,18 @@ static bool add_flip(flip_list *out, struct flip flip)
 	return flip.from == flip.to || vec_push(out, flip);
 }
 
+/* What the user has put out of sight (`git stash`, another branch) may come back, and must then
+ * still be undoable. */
+static bool was_set_aside(const struct verdict *verdict, const struct change *change)
+{
+	if (verdict_writes(verdict) || change->basis == BASIS_OPERATION)
+		return false;
+	while (++change < verdict->changes + verdict->change_count)
+		if (change->basis == BASIS_USER)
+			return true;
+	return false;
+}
+
 static enum change_state next_state(const struct plan *plan, const struct verdict *verdict,
                                     const struct change *change)
 {
@@ -14,7 +26,8 @@ static enum change_state next_state(const struct plan *plan, const struct verdic
 	/* Operations form a stack of their own, which only a redo takes from. */
 	if (change->state == CHANGE_OUT || (change->basis == BASIS_OPERATION && !is_own))
 		return change->state;
-	if (verdict->clash > CLASH_MARKERS)
+	if (verdict->clash > CLASH_MARKERS ||
+	    (!plan->goal->exact && was_set_aside(verdict, change)))
 		return role == ROLE_KEEP ? change->state : CHANGE_STUCK;
 	return plan->goal->exact || role != ROLE_KEEP ? CHANGE_OUT : change->state;
 }

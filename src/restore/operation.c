@@ -86,11 +86,15 @@ static int plan_with_all_saved(struct operation *operation, struct unturn_error 
 	return rc;
 }
 
+/* An undo or redo that writes nothing still uses up its turn or operation. */
 static bool has_effect(const struct plan *plan)
 {
-	for (size_t i = 0; i < plan->verdicts.count; i++)
-		if (verdict_writes(plan->verdicts.items[i]) || plan->verdicts.items[i]->clash)
+	for (size_t i = 0; i < plan->verdicts.count; i++) {
+		const struct verdict *verdict = plan->verdicts.items[i];
+		if (verdict_writes(verdict) || verdict->clash ||
+		    (plan->goal->kind != OPERATION_RESTORE && verdict->change_count))
 			return true;
+	}
 	return false;
 }
 

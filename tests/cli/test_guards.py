@@ -55,3 +55,33 @@ def test_the_users_own_pull_is_a_hand_edit(p):
     p.sh("git merge -q upstream")
     p.run("restore", agent.number)
     assert sorted(p.state()) == ["a", "theirs"]
+
+
+def test_redo_is_guarded_even_at_the_same_commit(p):
+    with p.turn() as agent:
+        agent.write("b", "new")
+    p.run("undo")
+    p.sh("git checkout -qb other")
+    assert "main to other" in p.text("redo", status=1)
+    assert p.read("b") is None
+
+
+def test_an_undo_on_a_branch_without_the_turn_does_not_use_it_up(p):
+    with p.turn() as agent:
+        agent.shell("echo 2 >a; git commit -qam agent")
+    p.sh("git checkout -q upstream")
+    assert "main to upstream" in p.text("undo", status=1)
+    p.sh("git checkout -q main")
+    p.run("undo")
+    assert p.read("a") == "1\n"
+
+
+@pytest.mark.parametrize("way_back", ["undo", "restore"])
+def test_a_turn_that_was_stashed_while_going_back_can_be_undone_later(p, way_back):
+    with p.turn() as agent:
+        agent.shell("echo 2 >a; echo new >b")
+    p.sh("git stash -qu")
+    assert not p.json(way_back, agent.number)["changes"]
+    p.sh("git stash pop -q")
+    p.run("undo")
+    assert p.state().keys() == {"a"} and p.read("a") == "1\n"
