@@ -35,11 +35,10 @@ static enum change_state next_state(const struct plan *plan, const struct verdic
 static bool was_reached(const struct plan *plan, const char *path)
 {
 	const struct verdict *verdict = map_get(&plan->by_path, span_of(path));
+	bool is_narrow = plan->goal->kind == OPERATION_UNDO || plan->goal->is_visit;
 	if (verdict)
-		return verdict->clash <= CLASH_MARKERS &&
-		       (plan->goal->kind != OPERATION_UNDO || verdict->change_count);
-	return plan->goal->kind != OPERATION_UNDO &&
-	       request_covers(plan->request, &plan->step->workspace, path);
+		return verdict->clash <= CLASH_MARKERS && (!is_narrow || verdict->change_count);
+	return !is_narrow && request_covers(plan->request, &plan->step->workspace, path);
 }
 
 /*

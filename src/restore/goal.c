@@ -12,6 +12,11 @@ struct finder {
 	struct unturn_error *err;
 };
 
+bool goal_is_whole(const struct goal *goal)
+{
+	return goal->kind == OPERATION_RESTORE && !goal->is_visit;
+}
+
 bool request_covers(const struct request *request, const struct workspace *workspace,
                     const char *path)
 {
@@ -26,9 +31,13 @@ bool request_covers(const struct request *request, const struct workspace *works
 	return !request->paths.count;
 }
 
+/* A workspace keeps the first goal that it is given. */
 static int add_goal(struct finder *finder, struct goal goal)
 {
 	const struct request *request = finder->request;
+	for (size_t i = 0; i < finder->aim->goals.count; i++)
+		if (finder->aim->goals.items[i].workspace == goal.workspace)
+			return 0;
 	if (request->allowed && !id_list_has(request->allowed, goal.workspace))
 		return fail(finder->err, UNTURN_REFUSED,
 		            "that reaches a workspace outside this session's; run it from outside "
@@ -243,24 +252,61 @@ static int restore_siblings(struct finder *finder, const struct checkpoint *at,
 	return rc;
 }
 
-/* Where the session only visited, just its own later changes go: others' work there is not REF's to
+static struct goal visit_for(const struct finder *finder, const struct checkpoint *at)
+{
+	return (struct goal){.kind = OPERATION_RESTORE,
+	                     .exact = finder->request->paths.count > 0,
+	                     .is_visit = true,
+	                     .family = at->session};
+}
+
+/*
+ * Each project that family ?1 entered by capture ?3 of workspace ?2, with its own capture of that
+ * moment, unless nothing has happened since. One event records its workspaces in a row, so that
+ * capture may come just after ?3: as a turn's end, or as a twin of ?3's turn, kind and label.
+ */
+static const char earlier_visits[] =
+	"SELECT workspace, since FROM (SELECT p.workspace, max(max("
+	" CASE WHEN home.last <= ?3 THEN coalesce(p.last, 0) ELSE 0 END,"
+	" coalesce((SELECT max(id) FROM captures WHERE workspace = p.workspace"
+	" AND id <= ?3), 0),"
+	" coalesce((SELECT min(id) FROM captures WHERE workspace = p.workspace AND id > ?3"
+	" AND id < ?3 + (SELECT count(*) FROM parts WHERE turn = t.id)"
+	" AND turn = t.id AND turn = ?5 AND kind = ?6 AND label IS ?7), 0))) AS since"
+	" FROM turns t JOIN parts p ON p.turn = t.id"
+	" JOIN parts home ON home.turn = t.id AND home.workspace = ?2"
+	" WHERE family = ?1 AND p.workspace != ?2 AND t.id != ?4 AND p.first <= ?3"
+	" GROUP BY p.workspace) v WHERE since IN (SELECT id FROM captures) AND ("
+	" EXISTS (SELECT 1 FROM operation_parts WHERE workspace = v.workspace"
+	" AND result > since) OR"
+	" EXISTS (SELECT 1 FROM turns t JOIN parts ON turn = t.id WHERE family = ?1"
+	" AND workspace = v.workspace AND (last IS NULL OR last > since)))";
+
+/* Where the session only visited, just its own changes count: others' work there is not REF's to
  * judge. */
 static int restore_visited(struct finder *finder, const struct ref *ref)
 {
-	struct aim *aim = finder->aim;
-	size_t restored = aim->goals.count, kept = restored;
-	int rc = undo_family(finder, ref->checkpoint.session,
-	                     ref->starts_turn ? ref->checkpoint.turn : 0, ref->checkpoint.id,
-	                     ref->checkpoint.workspace);
-	for (size_t i = restored; i < aim->goals.count; i++) {
-		bool taken = false;
-		for (size_t j = 0; j < restored; j++)
-			taken |= aim->goals.items[j].workspace == aim->goals.items[i].workspace;
-		if (!taken)
-			aim->goals.items[kept++] = aim->goals.items[i];
-	}
-	aim->goals.count = kept;
-	return rc;
+	const struct checkpoint *at = &ref->checkpoint;
+	int64_t first_turn = ref->starts_turn ? at->turn : 0;
+	int rc = add_goals(finder, visit_for(finder, at),
+	                   db_query(finder->history->db, finder->err, earlier_visits, "iiiiiit",
+	                            at->session, at->workspace, at->id, first_turn, at->turn,
+	                            (int64_t)at->kind, at->label));
+	return rc ? rc : undo_family(finder, at->session, first_turn, at->id, at->workspace);
+}
+
+/* Going back took a checkpoint in each of its workspaces first, and they belong together. */
+static int restore_safeties(struct finder *finder, const struct checkpoint *at)
+{
+	return add_goals(finder, visit_for(finder, at),
+	                 db_query(finder->history->db, finder->err,
+	                          "SELECT b.workspace, b.safety FROM operation_parts a CROSS JOIN "
+	                          "workspaces w"
+	                          " CROSS JOIN operation_parts b ON b.workspace = w.id AND "
+	                          "b.operation = a.operation"
+	                          " WHERE a.workspace = ? AND a.safety = ? AND b.safety IN (SELECT "
+	                          "id FROM captures)",
+	                          "ii", at->workspace, at->id));
 }
 
 static int restore_elsewhere(struct finder *finder, const struct ref *ref)
@@ -301,6 +347,8 @@ static int restore_ref(struct finder *finder, const struct ref *ref)
 	finder->aim->target = at->id;
 	if (!rc)
 		rc = add_goal(finder, goal);
+	if (!rc && at->kind == UNTURN_KIND_BEFORE_RESTORE)
+		rc = restore_safeties(finder, at);
 	return rc ? rc : restore_elsewhere(finder, ref);
 }
 

@@ -29,8 +29,9 @@ struct goal {
 	int64_t workspace;
 	/* OPERATION_RESTORE replays what stays onto the origin. The others reverse what goes. */
 	enum operation_kind kind;
-	bool exact;               /* its paths become just what they were at the origin */
-	int64_t since;            /* only changes after this capture count */
+	bool exact;    /* its paths become just what they were at the origin */
+	bool is_visit; /* a restore in another project than REF's, where others' work stays */
+	int64_t since; /* only changes after this capture count */
 	struct checkpoint origin; /* that capture, unless it was pruned */
 	/* Whose changes go; zero does not narrow. For a restore, `family` is the origin's session.
 	 */
@@ -39,7 +40,7 @@ struct goal {
 
 struct aim {
 	VEC(struct goal)
-		goals;     /* none when there is nothing to do; the first is where it was asked */
+	goals;             /* none when there is nothing to do; the first is where it was asked */
 	int64_t target;    /* the capture to report */
 	int64_t operation; /* that a redo reverses */
 	const char *memo;  /* that operation's */
@@ -49,6 +50,9 @@ struct aim {
 /* May add workspaces to `capture`. Steps that it has scanned count as history. */
 int aim_find(struct aim *out, struct capture *capture, const struct request *request,
              struct unturn_error *err);
+
+/* Whether the goal judges every path of its workspace, and not just those that it is aimed at. */
+bool goal_is_whole(const struct goal *goal);
 
 /* Whether a path of a workspace is among those asked for. */
 bool request_covers(const struct request *request, const struct workspace *workspace,

@@ -99,12 +99,15 @@ static bool concerns_goal(const struct plan *plan, const struct change *changes,
 {
 	if (!request_covers(plan->request, &plan->step->workspace, changes[0].path))
 		return false;
+	if (goal_is_whole(plan->goal))
+		return true;
 	/* An exact undo returns to a path that a plain one has merged already. */
-	for (size_t i = 0; plan->goal->kind != OPERATION_RESTORE && i < count; i++)
-		if ((plan->goal->exact ? roles_by_author : roles_of)(&plan->roles, &changes[i]) !=
+	bool by_author = plan->goal->exact || plan->goal->is_visit;
+	for (size_t i = 0; i < count; i++)
+		if ((by_author ? roles_by_author : roles_of)(&plan->roles, &changes[i]) !=
 		    ROLE_KEEP)
 			return true;
-	return plan->goal->kind == OPERATION_RESTORE;
+	return false;
 }
 
 static int add_trail(struct plan *plan, const struct change *changes, size_t count,
@@ -214,7 +217,7 @@ int plan_make(struct plan *plan, struct unturn_error *err)
 {
 	const struct goal *goal = plan->goal;
 	const struct history *history = plan->step->history;
-	bool is_exact_restore = goal->exact && goal->kind == OPERATION_RESTORE;
+	bool is_exact_restore = goal->exact && goal_is_whole(goal);
 	int rc = roles_load(&plan->roles, history, goal, err);
 	if (!rc)
 		rc = load_changes(plan, err);

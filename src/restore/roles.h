@@ -13,6 +13,7 @@ struct roles {
 	const struct goal *goal;
 	id_list turns;                      /* of the goal's family, in rising order */
 	VEC(struct span_of_captures) spans; /* in which that was open */
+	id_list operations;                 /* that a visit reverses */
 };
 
 int roles_load(struct roles *out, const struct history *history, const struct goal *goal,

@@ -104,6 +104,37 @@ def test_a_second_project_gets_one_checkpoint_and_is_undone_too(p, way_back):
     assert (p.read("a"), p.read("../api/b")) == ("new", "new")
 
 
+@pytest.mark.parametrize("api_is_older", [False, True])
+def test_restoring_forwards_and_to_steps_covers_a_second_project(p, api_is_older):
+    p.sh("git init -q ../api; echo 0 | tee a ../api/b")
+    if api_is_older:
+        p.run("save", cwd=p.base / "api")
+    with p.turn() as first:
+        for version in (1, 2, 3):
+            first.shell(f"echo {version} | tee a ../api/b")
+    with p.turn() as second:
+        second.shell("echo 4 | tee a ../api/b")
+    p.sh("echo mine >../api/mine")
+    for ref, version in [(1, 0), (2, 3), ("1.4", 2), (4, 4), ("1.3", 1), (second.number, 3), (1, 0), (1, 0)]:
+        p.run("restore", ref)
+        assert [p.read("a"), p.read("../api/b")] == [f"{version}\n"] * 2, ref
+    p.run("restore", 2, "--all")
+    assert (p.read("../api/b"), p.read("../api/mine")) == ("3\n", "mine\n")
+    p.run("undo")
+    assert [p.read("a"), p.read("../api/b")] == ["0\n"] * 2
+
+
+def test_taking_a_redo_back_covers_a_second_project(p):
+    p.sh("git init -q ../api; echo old | tee a ../api/b")
+    with p.turn() as agent:
+        agent.shell("echo new | tee a ../api/b")
+    p.run("undo")
+    safety = p.json("redo")["safety"]
+    p.sh("echo mine >../api/mine")
+    p.run("restore", safety, "--all")
+    assert [p.read(path) for path in ("a", "../api/b", "../api/mine")] == ["old\n", "old\n", "mine\n"]
+
+
 def test_a_turn_cannot_hide_files_by_ignoring_them(p):
     p.sh("mkdir d; echo old | tee d/a b")
     before = p.state()
