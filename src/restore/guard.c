@@ -22,14 +22,15 @@ static void note_move(const struct plan *plan, const struct checkpoint *capture,
 		movement->by_reversed |= capture->head_move;
 }
 
-static int trace(const struct plan *plan, struct movement *movement, struct unturn_error *err)
+static int trace(const struct plan *plan, int64_t since, struct movement *movement,
+                 struct unturn_error *err)
 {
 	const struct step *step = plan->step;
 	struct query query = db_query(
 		step->history->db, err,
 		"SELECT id, mover, head_move, branch FROM captures INDEXED BY captures_by_workspace"
 		" WHERE workspace = ? AND id > ? AND head_move ORDER BY id",
-		"ii", step->workspace.id, plan->goal->since);
+		"ii", step->workspace.id, since);
 	while (query_next(&query)) {
 		struct checkpoint capture = {
 			.id = query_int(&query, 0),
@@ -85,9 +86,21 @@ static int refuse_jump(const struct git_head *then, const struct git_head *now,
 	return rc;
 }
 
-int guard_check(const struct plan *plan, const char **note, struct unturn_error *err)
+/* The origin; where that was pruned, the next capture knows best which branch it was on. */
+static int load_earliest(const struct plan *plan, struct checkpoint *out, struct unturn_error *err)
 {
-	const struct git_head *then = &plan->goal->origin.head, *now = &plan->step->capture.head;
+	const struct step *step = plan->step;
+	int64_t id = 0;
+	int rc = db_number(step->history->db, &id, err,
+	                   "SELECT min(id) FROM captures WHERE workspace = ? AND id >= ?", "ii",
+	                   step->workspace.id, plan->goal->since);
+	return rc ? rc : checkpoint_load(step->history, step->arena, id, out, err);
+}
+
+static int check_since(const struct plan *plan, const struct checkpoint *origin, const char **note,
+                       struct unturn_error *err)
+{
+	const struct git_head *then = &origin->head, *now = &plan->step->capture.head;
 	struct movement movement = {.expected_branch = then->branch};
 	bool moved = !text_equal(then->commit, now->commit),
 	     switched = !text_equal(then->branch, now->branch);
@@ -95,7 +108,7 @@ int guard_check(const struct plan *plan, const char **note, struct unturn_error 
 	if (!(then->branch || then->commit) || !(now->branch || now->commit) ||
 	    !(moved || switched))
 		return 0;
-	int rc = trace(plan, &movement, err);
+	int rc = trace(plan, origin->id, &movement, err);
 	if (rc)
 		return rc;
 	if (!forced && switched && !text_equal(now->branch, movement.expected_branch))
@@ -115,4 +128,11 @@ int guard_check(const struct plan *plan, const char **note, struct unturn_error 
 	                     ". Only the files go back; the commits stay.",
 	                     then->commit ? then->commit : "unborn", now->commit);
 	return *note ? 0 : fail_memory(err);
+}
+
+int guard_check(const struct plan *plan, const char **note, struct unturn_error *err)
+{
+	struct checkpoint origin;
+	int rc = load_earliest(plan, &origin, err);
+	return rc ? rc : check_since(plan, &origin, note, err);
 }

@@ -85,3 +85,13 @@ def test_a_turn_that_was_stashed_while_going_back_can_be_undone_later(p, way_bac
     p.sh("git stash pop -q")
     p.run("undo")
     assert p.state().keys() == {"a"} and p.read("a") == "1\n"
+
+
+def test_the_branch_is_guarded_after_the_turns_start_was_pruned(p):
+    p.save("kept")
+    with p.turn() as agent:
+        agent.write("b", "new")
+    agent.send("session-end")
+    p.run("store", "prune", "--keep", 1)
+    p.sh("git checkout -qb other")
+    assert "main to other" in p.text("undo", status=1)
