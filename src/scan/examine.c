@@ -6,7 +6,7 @@
 enum {
 	READ_ATTEMPTS = 4,
 	LARGE_FILE = 1024 * 1024,
-	/* Writes through a mapping need not change the stamp: such a file is read every time. */
+	/* Up to this size, a file that has changed unannounced is read every time. */
 	MAX_HIDDEN_READ = 4 * 1024 * 1024
 };
 
@@ -150,6 +150,14 @@ static int read_contents(struct subject *subject, const struct stat *info, bool 
 	return rc;
 }
 
+/* Writes through a mapping need not change the stamp, and are reported only when it ends. */
+static bool may_belie_its_stamp(const struct subject *subject, uint64_t size)
+{
+	const struct mark *changed = subject->changed;
+	return (changed && changed->level && !changed->deep_level) ||
+	       (subject->slot->flags & ITEM_HIDDEN && size <= MAX_HIDDEN_READ);
+}
+
 static int take_file(struct subject *subject, const struct stat *info, bool *again)
 {
 	struct worker *worker = subject->worker;
@@ -163,10 +171,8 @@ static int take_file(struct subject *subject, const struct stat *info, bool *aga
 		outcome_gap(item, GAP_TOO_LARGE, false, size);
 		return 0;
 	}
-	if (worker->walk->reported)
-		item->flags |= slot->flags & ITEM_HIDDEN;
-	if (slot->stamp == stamp_of(info) &&
-	    !(item->flags & ITEM_HIDDEN && size <= MAX_HIDDEN_READ)) {
+	item->flags |= slot->flags & ITEM_HIDDEN;
+	if (slot->stamp == stamp_of(info) && !may_belie_its_stamp(subject, size)) {
 		item->stamp = slot->stamp;
 		item->entry = slot->entry;
 		return 0;

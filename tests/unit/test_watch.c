@@ -237,14 +237,22 @@ static void writes_through_other_links_are_found(void **state)
 	}
 }
 
+/* Maps the first two bytes. The watcher inherits no mapping, which would keep the file open. */
+static char *map_file(const char *path)
+{
+	int fd = os_open(AT_FDCWD, path, O_RDWR, 0);
+	char *mapped = mmap(NULL, 2, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
+	assert_true(mapped != MAP_FAILED && !madvise(mapped, 2, MADV_DONTFORK));
+	os_close(&fd);
+	return mapped;
+}
+
 static void what_reconciling_finds_is_checked_from_then_on(void **state)
 {
 	struct rig *rig = *state;
 	struct unturn_error err;
 	script("mkdir d; echo 1 >d/mapped; echo 1 >d/linked");
-	int fd = os_open(AT_FDCWD, "d/mapped", O_RDWR, 0);
-	char *mapped = mmap(NULL, 2, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
-	assert_true(mapped != MAP_FAILED);
+	char *mapped = map_file("d/mapped");
 	rig_let_settle();
 	start(rig, 0);
 	struct entry before = rig->last.snapshot.inside;
@@ -260,8 +268,24 @@ static void what_reconciling_finds_is_checked_from_then_on(void **state)
 	mapped[0] = '3';
 	script("echo 3 >../outside");
 	rig_scan(rig);
+	kill_watcher();
+	start(rig, 0);
+	mapped[0] = '4';
+	rig_scan(rig);
 	munmap(mapped, 2);
-	os_close(&fd);
+}
+
+static void a_mapped_file_is_read_again_once_it_is_unmapped(void **state)
+{
+	struct rig *rig = *state;
+	script("mkdir d; echo 1 >d/mapped");
+	char *mapped = map_file("d/mapped");
+	mapped[0] = '2';
+	rig_let_settle();
+	start(rig, 0);
+	mapped[0] = '3'; /* the page is dirty already, so no time changes */
+	munmap(mapped, 2);
+	rig_scan(rig);
 }
 
 static void folders_past_the_longest_path_are_scanned(void **state)
@@ -343,6 +367,7 @@ int main(void)
 		watch_test(gits_files_are_followed_without_being_watched),
 		watch_test(writes_through_other_links_are_found),
 		watch_test(what_reconciling_finds_is_checked_from_then_on),
+		watch_test(a_mapped_file_is_read_again_once_it_is_unmapped),
 		watch_test(folders_past_the_longest_path_are_scanned),
 		watch_test(too_few_watches_mean_scanning),
 		watch_test(a_suspended_watcher_is_passed_over_and_can_be_stopped),
