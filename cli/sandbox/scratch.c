@@ -85,6 +85,8 @@ static bool locate(const struct place *place, char path[PATH_MAX])
 {
 	const char *set = place->variable ? getenv(place->variable) : NULL, *home = getenv("HOME");
 	const char *base = is_absolute(set) ? set : place->fallback;
+	if (set && strncmp(set, "~/", 2) == 0)
+		base = set + 2; /* as the agents read it, and `install` */
 	if (!base || (!is_absolute(base) && !is_absolute(home)))
 		return false;
 	return snprintf(path, PATH_MAX, "%s%s%s%s%s", is_absolute(base) ? "" : home,

@@ -129,6 +129,12 @@ def test_a_git_directory_is_no_workspace(p, folder):
     assert p.read("ran") is None
 
 
+def test_an_agents_variable_may_start_with_a_tilde(p):
+    p.env["PI_CODING_AGENT_DIR"] = "~/moved"
+    confined(p, "touch ~/moved/state", "--agent", "pi")
+    assert (p.home / "moved/state").exists()
+
+
 def test_a_nested_folder_that_the_outer_one_ignores_is_named(p):
     p.sh("mkdir -p apps/web lib; touch apps/web/a lib/b; echo apps/ >.gitignore")
     nested = "--quiet", "--allow", "apps/web", "--allow", "lib"
