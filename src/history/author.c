@@ -111,10 +111,14 @@ static struct claim claim_of_tool(const struct tool *tool, struct evidence *evid
 		return (struct claim){stale ? CLAIM_STALE : CLAIM_ANYWHERE, BASIS_SHELL};
 	if (!names(tool, evidence))
 		return (struct claim){CLAIM_NONE, BASIS_USER};
-	if (tool->id == claims->ending_tool || evidence->change->after.type == ENTRY_ABSENT ||
-	    changed_at(evidence) - tool->started <= FILE_TOOL_DELAY)
+	if (tool->id == claims->ending_tool || evidence->change->after.type == ENTRY_ABSENT)
 		return (struct claim){CLAIM_NAMED, BASIS_TURN};
-	return (struct claim){CLAIM_STALE, BASIS_DOUBT};
+	if (changed_at(evidence) - tool->started > FILE_TOOL_DELAY)
+		return (struct claim){CLAIM_STALE, BASIS_DOUBT};
+	/* An agent that numbers its calls reports their ends. If it fell silent instead, the user
+	 * may have refused the edit and made their own. */
+	bool cut_short = tool->has_call && !claims->agent_at_work;
+	return (struct claim){CLAIM_NAMED, cut_short ? BASIS_DOUBT : BASIS_TURN};
 }
 
 static bool claims_everything(const struct claimant *claimant)

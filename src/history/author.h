@@ -25,10 +25,11 @@ struct claims {
 	const struct workspace *workspace;
 	int64_t now;
 	int64_t ending_tool;            /* reports its end with this step */
+	bool agent_at_work;             /* a tool's event or a turn's reported end ends this step */
 	VEC(struct claimant) claimants; /* newest first */
 };
 
-/* Set the fields up to `ending_tool` first. */
+/* Set the fields up to `agent_at_work` first. */
 int claims_load(struct claims *claims, struct unturn_error *err);
 void claims_release(struct claims *claims);
 

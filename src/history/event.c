@@ -193,11 +193,16 @@ static int scan(struct handling *handling)
 {
 	struct capture *capture = handling->capture;
 	struct meaning *meaning = &handling->meaning;
-	bool is_end = handling->event->kind == UNTURN_EVENT_TOOL_END;
-	for (size_t i = 0; is_end && i < capture->steps.count; i++)
-		capture->steps.items[i]->ending_tool = meaning->tool.id;
+	enum unturn_event_kind kind = handling->event->kind;
+	for (size_t i = 0; i < capture->steps.count; i++) {
+		struct step *step = capture->steps.items[i];
+		step->ending_tool = kind == UNTURN_EVENT_TOOL_END ? meaning->tool.id : 0;
+		step->agent_at_work = kind == UNTURN_EVENT_TOOL_START ||
+		                      kind == UNTURN_EVENT_TOOL_END ||
+		                      kind == UNTURN_EVENT_TURN_END;
+	}
 	int rc = capture_scan(capture, handling->err);
-	if (rc || handling->event->kind != UNTURN_EVENT_TOOL_START)
+	if (rc || kind != UNTURN_EVENT_TOOL_START)
 		return rc;
 	struct step *outside_to =
 		handling->request->confined ? NULL : capture_find(capture, meaning->session.home);

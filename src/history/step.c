@@ -98,7 +98,8 @@ static int load(struct step *step, struct unturn_error *err)
 	int64_t previous = 0;
 	step->capture = (struct checkpoint){.id = CAPTURE_PENDING, .workspace = step->workspace.id};
 	step->claims = (struct claims){history,  step->arena,       &step->workspace,
-	                               os_now(), step->ending_tool, {0}};
+	                               os_now(), step->ending_tool, step->agent_at_work,
+	                               {0}};
 	int rc = checkpoint_before(history, step->workspace.id, CAPTURE_PENDING, false, &previous,
 	                           err);
 	if (!rc)

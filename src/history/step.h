@@ -23,6 +23,7 @@ struct step {
 	/* May be set before step_scan: */
 	bool thorough;
 	int64_t ending_tool;
+	bool agent_at_work; /* see struct claims */
 	/* Found by step_scan: */
 	struct checkpoint previous;
 	struct checkpoint capture; /* its id is CAPTURE_PENDING until it is recorded */

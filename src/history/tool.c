@@ -8,7 +8,7 @@ int tool_insert(const struct history *history, struct tool *tool, struct unturn_
 	int rc = db_run(
 		history->db, err,
 		"INSERT INTO tools(turn, name, call, fingerprint, paths, background, state, "
-	        "started, first)"
+		"started, first)"
 		" VALUES(?, ?, ?, ?, nullif(?, x''), ?, 0, ?, (SELECT max(id) FROM captures))",
 		"ittobii", tool->turn, tool->name, tool->call, &tool->fingerprint, tool->paths,
 		(int64_t)tool->background, tool->started);
@@ -34,7 +34,7 @@ int tools_abandon(const struct history *history, int64_t turn, bool with_backgro
 	              "iii", (int64_t)TOOL_ABANDONED, turn, (int64_t)with_background);
 }
 
-#define TOOL_COLUMNS "o.id, o.turn, o.state, o.started, o.background, o.paths"
+#define TOOL_COLUMNS "o.id, o.turn, o.state, o.started, o.background, o.paths, o.call IS NOT NULL"
 
 static struct tool read_row(struct query *row, struct arena *arena)
 {
@@ -45,6 +45,7 @@ static struct tool read_row(struct query *row, struct arena *arena)
 		.state = (enum tool_state)query_int(row, 2),
 		.started = query_int(row, 3),
 		.background = query_int(row, 4),
+		.has_call = query_int(row, 6),
 		.paths = {arena_copy(arena, paths.data, paths.size), paths.size},
 	};
 	if (!tool.paths.data)
@@ -63,14 +64,14 @@ int tool_match(const struct history *history, struct arena *arena, int64_t sessi
 		history->db, err,
 		"WITH recent AS (SELECT id FROM turns WHERE session = ?1 ORDER BY id DESC LIMIT 2),"
 		" calls AS (SELECT * FROM tools WHERE turn IN recent UNION SELECT o.* FROM tools o "
-	        "INDEXED BY open_tools"
+		"INDEXED BY open_tools"
 		" CROSS JOIN turns t ON t.id = o.turn WHERE o.state = 0 AND t.session = ?1)"
 		" SELECT " TOOL_COLUMNS " FROM calls o WHERE CASE"
 		" WHEN ?2 IS NOT NULL AND o.call IS NOT NULL THEN o.call = ?2"
 		" AND (?5 OR o.state = 0 OR o.turn = (SELECT max(id) FROM recent))"
 		" WHEN o.state = 0 THEN o.fingerprint = ?3 OR (?5 AND (?4 IS NULL OR o.name IS ?4))"
 		" ELSE ?5 AND o.fingerprint = ?3 AND (o.state = 2 OR o.turn = (SELECT max(id) FROM "
-	        "recent)) END"
+		"recent)) END"
 		" ORDER BY o.state = 0 DESC, o.fingerprint = ?3 DESC, o.id DESC LIMIT 1",
 		"itoti", session, like->call, &like->fingerprint, like->name, (int64_t)is_end);
 	*out = query_next(&query) ? read_row(&query, arena) : (struct tool){0};

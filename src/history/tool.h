@@ -19,6 +19,7 @@ struct tool {
 	struct span
 		paths; /* absolute, each ending in NUL; empty for a tool that may write anywhere */
 	bool background; /* a sub-agent's, which may outlast the turn */
+	bool has_call;   /* set on loading, which leaves out `name` and `call` */
 	enum tool_state state;
 	int64_t started;
 };

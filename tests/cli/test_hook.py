@@ -245,6 +245,21 @@ def test_an_agent_in_the_home_directory_protects_the_first_project_that_it_write
     assert p.read("a") == "old\n"
 
 
+@pytest.mark.parametrize("prompts_again", [False, True])
+def test_a_hand_edit_after_a_refused_edit_of_that_file_survives(p, prompts_again):
+    p.write("a", "old\n")
+    chat = Claude(p)
+    chat.prompt("one")
+    chat.shell("touch theirs")
+    chat.send("PreToolUse", tool_name="Edit", tool_use_id="refused",
+              tool_input={"file_path": str(p.root / "a")})
+    p.write("a", "mine\n")
+    if prompts_again:
+        chat.prompt("two")
+    assert [row["path"] for row in p.json("undo", turns(p)["one"], status=3)["conflicts"]] == ["a"]
+    assert (p.read("a"), p.read("theirs")) == ("mine\n", None)
+
+
 def test_a_gap_is_told_once(p):
     p.configure(max_file_size_mb=1)
     chat = Claude(p)
