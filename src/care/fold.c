@@ -113,6 +113,19 @@ static int fold_head_moves(struct db *db, int64_t workspace, int64_t after, int6
 		"iii", workspace, after, into);
 }
 
+/* Work done alongside a session must not move out of its span, or restoring it would reverse that.
+ */
+static int stretch_spans(struct db *db, int64_t workspace, int64_t after, int64_t into,
+                         struct unturn_error *err)
+{
+	return db_run(
+		db, err,
+		"UPDATE spans SET last = ?3 WHERE workspace = ?1 AND first <= ?2 AND last < ?3 AND "
+		"EXISTS (SELECT 1 FROM changes h JOIN turns t ON t.id = h.turn WHERE h.workspace = "
+		"?1 AND h.capture > ?2 AND h.capture <= spans.last AND t.family != spans.session)",
+		"iii", workspace, after, into);
+}
+
 int fold_changes(const struct history *history, int64_t workspace, int64_t after, int64_t into,
                  struct unturn_error *err)
 {
@@ -122,6 +135,8 @@ int fold_changes(const struct history *history, int64_t workspace, int64_t after
 	/* Now or never: a change that moves to another capture leaves its tool's window. */
 	if (!rc)
 		rc = changes_settle(history, &changes, false, err);
+	if (!rc)
+		rc = stretch_spans(history->db, workspace, after, into, err);
 	changes_sort_by_path(&changes);
 	for (size_t at = 0, count; !rc && at < changes.count; at += count) {
 		count = changes_on_path(&changes, at);

@@ -189,6 +189,24 @@ def test_restoring_a_label_keeps_the_hand_edits_of_pruned_history(p):
         "undone": numbered()}
 
 
+@pytest.mark.parametrize("alongside", [True, False])
+def test_work_alongside_a_labels_session_still_stays_after_pruning(p, alongside):
+    p.run("event", "session-start", "--session", "one")
+    p.sh("UNTURN_SESSION=one unturn save label")
+    with p.turn("one") as one:
+        one.write("a", "one")
+    if not alongside:
+        one.send("session-end")
+    with p.turn("two") as two:
+        two.write("b", "two")
+    one.send("session-end")
+    two.send("session-end")
+    p.save()
+    p.run("store", "prune", "--keep", 1)
+    p.run("restore", "label")
+    assert list(p.state()) == ["b"] * alongside
+
+
 def test_a_shell_tools_change_keeps_its_author_when_its_turn_is_pruned(p):
     p.write("a", "old")
     p.save("label")
