@@ -72,13 +72,12 @@ static int point_elsewhere(struct operation *operation, struct unturn_error *err
 {
 	const struct workspace *here = &operation->request->workspace;
 	struct arena *arena = &operation->capture.arena;
-	struct query query = db_query(
-		operation->capture.history->db, err,
-		"SELECT path, (SELECT max(turn) FROM parts WHERE workspace = id) AS newest FROM "
-		"workspaces"
-		" WHERE newest > (SELECT coalesce(max(turn), 0) FROM parts WHERE workspace = ?)"
-		" ORDER BY newest DESC",
-		"i", here->id);
+	struct query query =
+		db_query(operation->capture.history->db, err,
+	                 "SELECT path, (SELECT max(turn) FROM parts WHERE workspace = id) AS "
+	                 "newest FROM workspaces WHERE newest > (SELECT coalesce(max(turn), 0) "
+	                 "FROM parts WHERE workspace = ?) ORDER BY newest DESC",
+	                 "i", here->id);
 	while (query_next(&query)) {
 		const char *path = query_text(&query, 0, arena);
 		if (!path || (!path_below(path, here->path) && !path_below(here->path, path)))

@@ -20,16 +20,13 @@ static int find_point(struct db *db, const struct unturn_checkpoint *checkpoint,
 {
 	struct query query = db_query(
 		db, err,
-		"SELECT c.id, c.transcript, c.anchor, coalesce("
-		" (SELECT session FROM transcripts WHERE id = c.transcript),"
-		" (SELECT session FROM turns WHERE id = c.turn),"
-		" (SELECT max(id) FROM sessions WHERE run = c.session), c.session)"
-		" FROM captures given JOIN captures c ON c.workspace = given.workspace AND"
-		" (c.id = given.id OR (given.kind = ?2 AND c.id > given.id AND c.session = "
-		"given.session))"
-		" WHERE given.name = ?1 AND c.step = 0"
-		" AND (c.anchor IS NOT NULL OR c.transcript IS NOT NULL OR c.kind IN (?3, ?4))"
-		" ORDER BY c.id LIMIT 1",
+		"SELECT c.id, c.transcript, c.anchor, coalesce( (SELECT session FROM transcripts "
+		"WHERE id = c.transcript), (SELECT session FROM turns WHERE id = c.turn), (SELECT "
+		"max(id) FROM sessions WHERE run = c.session), c.session) FROM captures given JOIN "
+		"captures c ON c.workspace = given.workspace AND (c.id = given.id OR (given.kind = "
+		"?2 AND c.id > given.id AND c.session = given.session)) WHERE given.name = ?1 AND "
+		"c.step = 0 AND (c.anchor IS NOT NULL OR c.transcript IS NOT NULL OR c.kind IN "
+		"(?3, ?4)) ORDER BY c.id LIMIT 1",
 		"tiii", checkpoint->id, (int64_t)UNTURN_KIND_SESSION_START,
 		(int64_t)UNTURN_KIND_TURN_START, (int64_t)UNTURN_KIND_TURN_END);
 	if (query_next(&query)) {
@@ -44,14 +41,13 @@ static int find_point(struct db *db, const struct unturn_checkpoint *checkpoint,
 static int describe_session(struct db *db, const struct point *point,
                             struct unturn_conversation *result, struct unturn_error *err)
 {
-	struct query query = db_query(
-		db, err,
-		"WITH starts AS (SELECT min(first) AS first FROM turns JOIN parts ON turn = "
-		"turns.id"
-		" WHERE session = ?1 GROUP BY turn)"
-		" SELECT name, agent, (SELECT count(*) FROM starts WHERE first < ?2),"
-		" (SELECT count(*) FROM starts WHERE first >= ?2) FROM sessions WHERE id = ?1",
-		"ii", point->session, point->capture);
+	struct query query =
+		db_query(db, err,
+	                 "WITH starts AS (SELECT min(first) AS first FROM turns JOIN parts ON turn "
+	                 "= turns.id WHERE session = ?1 GROUP BY turn) SELECT name, agent, (SELECT "
+	                 "count(*) FROM starts WHERE first < ?2), (SELECT count(*) FROM starts "
+	                 "WHERE first >= ?2) FROM sessions WHERE id = ?1",
+	                 "ii", point->session, point->capture);
 	if (query_next(&query)) {
 		result->session = query_text(&query, 0, result_arena(result));
 		result->agent = query_text(&query, 1, result_arena(result));
@@ -222,20 +218,17 @@ static int collect_news(struct db *db, const char *session, int64_t newest, stru
 {
 	struct query query = db_query(
 		db, err,
-		"WITH news AS (SELECT c.workspace, c.path, s.home, min(c.capture) AS first,"
-		" max(c.capture) AS last FROM sessions s"
-		" JOIN operations o ON o.id > s.noted AND o.id <= ?2"
-		" JOIN changes c ON c.operation = o.id JOIN captures k ON k.id = c.capture"
-		" WHERE s.name = ?1 AND k.time >= s.started"
-		" AND (o.keeps_conversation OR coalesce(o.session, 0) NOT IN (s.id, "
-		"coalesce(s.run, -1)))"
-		" AND (c.workspace = s.home OR c.workspace IN (SELECT workspace FROM turns"
-		"  JOIN parts ON turn = turns.id WHERE session = s.id)) GROUP BY 1, 2)"
-		" SELECT CASE WHEN w.id = n.home THEN '' ELSE w.path END, n.path FROM news n"
-		" JOIN workspaces w ON w.id = n.workspace"
-		" WHERE (SELECT old FROM changes WHERE capture = n.first AND path = n.path)"
-		" != (SELECT new FROM changes WHERE capture = n.last AND path = n.path) ORDER BY "
-		"1, 2",
+		"WITH news AS (SELECT c.workspace, c.path, s.home, min(c.capture) AS first, "
+		"max(c.capture) AS last FROM sessions s JOIN operations o ON o.id > s.noted AND "
+		"o.id <= ?2 JOIN changes c ON c.operation = o.id JOIN captures k ON k.id = "
+		"c.capture WHERE s.name = ?1 AND k.time >= s.started AND (o.keeps_conversation OR "
+		"coalesce(o.session, 0) NOT IN (s.id, coalesce(s.run, -1))) AND (c.workspace = "
+		"s.home OR c.workspace IN (SELECT workspace FROM turns  JOIN parts ON turn = "
+		"turns.id WHERE session = s.id)) GROUP BY 1, 2) SELECT CASE WHEN w.id = n.home "
+		"THEN '' ELSE w.path END, n.path FROM news n JOIN workspaces w ON w.id = "
+		"n.workspace WHERE (SELECT old FROM changes WHERE capture = n.first AND path = "
+		"n.path) != (SELECT new FROM changes WHERE capture = n.last AND path = n.path) "
+		"ORDER BY 1, 2",
 		"ti", session, newest);
 	while (query_next(&query)) {
 		const char *root = query_text(&query, 0, arena),

@@ -141,20 +141,17 @@ static int survey_session(struct lister *lister, const struct session *session,
                           struct unturn_session *out, struct ref *ref)
 {
 	const struct history *history = &lister->unturn->history;
-	struct query query =
-		db_query(history->db, lister->err,
-	                 "SELECT (SELECT min(id) FROM captures INDEXED BY captures_by_workspace "
-	                 "WHERE workspace = s.workspace"
-	                 " AND id >= s.first AND session = ?1), (SELECT count(*) FROM spans WHERE "
-	                 "session = ?1 AND workspace = s.workspace),"
-	                 " (SELECT count(*) FROM turns WHERE family = ?1 AND session != ?1), "
-	                 "(SELECT count(*) FROM turns WHERE session = ?1),"
-	                 " (SELECT label FROM turns t JOIN parts p ON p.turn = t.id JOIN captures "
-	                 "c ON c.id = p.first"
-	                 " WHERE family = ?1 AND label IS NOT NULL ORDER BY t.id LIMIT 1)"
-	                 " FROM spans s WHERE session = ?1 ORDER BY workspace = ?2 DESC, workspace "
-	                 "= ?3 DESC, first LIMIT 1",
-	                 "iii", session->id, lister->workspace.id, session->home);
+	struct query query = db_query(
+		history->db, lister->err,
+		"SELECT (SELECT min(id) FROM captures INDEXED BY captures_by_workspace WHERE "
+		"workspace = s.workspace AND id >= s.first AND session = ?1), (SELECT count(*) "
+		"FROM spans WHERE session = ?1 AND workspace = s.workspace), (SELECT count(*) FROM "
+		"turns WHERE family = ?1 AND session != ?1), (SELECT count(*) FROM turns WHERE "
+		"session = ?1), (SELECT label FROM turns t JOIN parts p ON p.turn = t.id JOIN "
+		"captures c ON c.id = p.first WHERE family = ?1 AND label IS NOT NULL ORDER BY "
+		"t.id LIMIT 1) FROM spans s WHERE session = ?1 ORDER BY workspace = ?2 DESC, "
+		"workspace = ?3 DESC, first LIMIT 1",
+		"iii", session->id, lister->workspace.id, session->home);
 	if (query_next(&query)) {
 		out->turns = (uint64_t)(query_int(&query, 2) ? query_int(&query, 2)
 		                                             : query_int(&query, 3));
@@ -220,10 +217,9 @@ int unturn_sessions(struct unturn *unturn, const struct unturn_list_options *giv
 		                 "IS NULL OR session IN families)"
 		                 /* Not one of which pruning has left only the end. */
 		                 " AND (last IS NULL OR last = first OR EXISTS (SELECT 1 FROM "
-		                 "captures c"
-		                 " WHERE c.workspace = spans.workspace AND c.id >= first AND c.id "
-		                 "< last))"
-		                 " GROUP BY session ORDER BY max(first) DESC LIMIT ?4 OFFSET ?5",
+		                 "captures c WHERE c.workspace = spans.workspace AND c.id >= first "
+		                 "AND c.id < last)) GROUP BY session ORDER BY max(first) DESC "
+		                 "LIMIT ?4 OFFSET ?5",
 		                 "itiii", lister.workspace.id, lister.options.session,
 		                 (int64_t)lister.options.everywhere, lister.limit,
 		                 (int64_t)lister.options.skip));

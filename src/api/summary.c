@@ -261,14 +261,12 @@ int summary_ref_is_open(const struct history *history, const struct ref *ref, bo
 	int64_t open = 0;
 	int rc = !stands_for_turns(ref)
 	                 ? 0
-	                 : db_number(
-				   history->db, &open, err,
-				   "SELECT EXISTS (SELECT 1 FROM parts WHERE turn = ?1 AND last IS "
-				   "NULL)"
-				   " OR EXISTS (SELECT 1 FROM spans WHERE session = ?2 AND last IS "
-				   "NULL)"
-				   " OR EXISTS (SELECT 1 FROM tools WHERE turn = ?1 AND state = 0)",
-				   "ii", at->turn, is_session ? at->session : 0);
+	                 : db_number(history->db, &open, err,
+	                             "SELECT EXISTS (SELECT 1 FROM parts WHERE turn = ?1 AND last "
+	                             "IS NULL) OR EXISTS (SELECT 1 FROM spans WHERE session = ?2 "
+	                             "AND last IS NULL) OR EXISTS (SELECT 1 FROM tools WHERE turn "
+	                             "= ?1 AND state = 0)",
+	                             "ii", at->turn, is_session ? at->session : 0);
 	*out = open;
 	return rc;
 }

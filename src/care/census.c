@@ -45,15 +45,14 @@ static int find_presence(struct resident *resident, struct span known, bool orig
 int census_take(const struct history *history, struct arena *arena, census *out,
                 struct unturn_error *err)
 {
-	struct query query = db_query(
-		history->db, err,
-		"SELECT id, path, last_used, (SELECT count(*) FROM captures WHERE workspace = w.id "
-		"AND step = 0),"
-		" id IN (SELECT workspace FROM journals), displaced,"
-		" (SELECT identity FROM identities WHERE workspace = w.id ORDER BY rowid DESC),"
-		" (SELECT count(*) = 1 FROM identities WHERE workspace = w.id)"
-		" FROM workspaces w ORDER BY last_used DESC",
-		"");
+	struct query query =
+		db_query(history->db, err,
+	                 "SELECT id, path, last_used, (SELECT count(*) FROM captures WHERE "
+	                 "workspace = w.id AND step = 0), id IN (SELECT workspace FROM journals), "
+	                 "displaced, (SELECT identity FROM identities WHERE workspace = w.id ORDER "
+	                 "BY rowid DESC), (SELECT count(*) = 1 FROM identities WHERE workspace = "
+	                 "w.id) FROM workspaces w ORDER BY last_used DESC",
+	                 "");
 	while (query_next(&query)) {
 		struct resident resident = {
 			.id = query_int(&query, 0),

@@ -194,12 +194,11 @@ static const char unneeded_operations[] =
 
 /* A copy needs its parents, and a rewind reads the newest copy that continues it. */
 static const char unneeded_transcripts[] =
-	"WITH RECURSIVE oldest AS (SELECT session, min(id) AS id FROM transcripts"
-	" WHERE id IN (SELECT transcript FROM captures) GROUP BY session),"
-	" kept(id) AS (SELECT t.id FROM oldest o JOIN transcripts t ON t.session = o.session AND "
-	"t.id >= o.id"
-	" UNION SELECT parent FROM kept JOIN transcripts USING(id) WHERE parent NOT NULL)"
-	" DELETE FROM transcripts WHERE id NOT IN kept";
+	"WITH RECURSIVE oldest AS (SELECT session, min(id) AS id FROM transcripts WHERE id IN "
+	"(SELECT transcript FROM captures) GROUP BY session), kept(id) AS (SELECT t.id FROM oldest "
+	"o JOIN transcripts t ON t.session = o.session AND t.id >= o.id UNION SELECT parent FROM "
+	"kept JOIN transcripts USING(id) WHERE parent NOT NULL) DELETE FROM transcripts WHERE id "
+	"NOT IN kept";
 
 /* A branch has nothing of its own at first, and a session in a container never has. */
 static const char unneeded_sessions[] =

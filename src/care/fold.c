@@ -99,18 +99,15 @@ static int fold_path(const struct history *history, int64_t workspace, int64_t i
 static int fold_head_moves(struct db *db, int64_t workspace, int64_t after, int64_t into,
                            struct unturn_error *err)
 {
-	return db_run(
-		db, err,
-		"WITH moves AS (SELECT id, head_move, mover FROM captures"
-		" WHERE workspace = ?1 AND id > ?2 AND id <= ?3 AND head_move),"
-		" chosen AS (SELECT mover FROM moves ORDER BY mover NOT NULL AND head_move & 2 "
-		"DESC,"
-		" mover IS NULL AND head_move & 4 DESC, id DESC LIMIT 1)"
-		" UPDATE captures SET mover = (SELECT mover FROM chosen), head_move ="
-		" (SELECT max(head_move & 1) + max(head_move & 2) + max(head_move & 4) FROM moves"
-		" WHERE (mover IS NULL) = (SELECT mover IS NULL FROM chosen))"
-		" WHERE id = ?3 AND EXISTS (SELECT 1 FROM moves)",
-		"iii", workspace, after, into);
+	return db_run(db, err,
+	              "WITH moves AS (SELECT id, head_move, mover FROM captures WHERE workspace = "
+	              "?1 AND id > ?2 AND id <= ?3 AND head_move), chosen AS (SELECT mover FROM "
+	              "moves ORDER BY mover NOT NULL AND head_move & 2 DESC, mover IS NULL AND "
+	              "head_move & 4 DESC, id DESC LIMIT 1) UPDATE captures SET mover = (SELECT "
+	              "mover FROM chosen), head_move = (SELECT max(head_move & 1) + max(head_move "
+	              "& 2) + max(head_move & 4) FROM moves WHERE (mover IS NULL) = (SELECT mover "
+	              "IS NULL FROM chosen)) WHERE id = ?3 AND EXISTS (SELECT 1 FROM moves)",
+	              "iii", workspace, after, into);
 }
 
 /* Work done alongside a session must not move out of its span, or restoring it would reverse that.

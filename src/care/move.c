@@ -55,8 +55,7 @@ int move_workspace(const struct history *history, const char *from, const char *
 	 */
 	int rc = db_number(history->db, &workspace, err,
 	                   "SELECT id FROM workspaces WHERE path = ? AND id IN (SELECT workspace "
-	                   "FROM captures)"
-	                   " ORDER BY displaced DESC, last_used DESC",
+	                   "FROM captures) ORDER BY displaced DESC, last_used DESC",
 	                   "p", from);
 	if (!rc && !workspace)
 		rc = fail(err, UNTURN_NOT_FOUND,

@@ -78,12 +78,11 @@ static int put_transcript(const struct history *history, struct writer *writer, 
 {
 	int fd = os_open(AT_FDCWD, path, O_RDONLY | O_NONBLOCK, 0);
 	struct buf piece = {0};
-	struct query query =
-		db_query(history->db, err,
-	                 "SELECT coalesce(p.size, 0), t.size - coalesce(p.size, 0), t.appended "
-	                 "FROM transcripts t"
-	                 " LEFT JOIN transcripts p ON p.id = t.parent WHERE t.path = ?",
-	                 "p", path);
+	struct query query = db_query(
+		history->db, err,
+		"SELECT coalesce(p.size, 0), t.size - coalesce(p.size, 0), t.appended FROM "
+		"transcripts t LEFT JOIN transcripts p ON p.id = t.parent WHERE t.path = ?",
+		"p", path);
 	while (fd >= 0 && query_next(&query)) {
 		size_t size = (size_t)query_int(&query, 1);
 		uint8_t *room = buf_reserve(&piece, size);

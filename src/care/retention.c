@@ -47,16 +47,13 @@ static int load_units(struct retention *plan, size_t resident, int64_t open_sinc
 {
 	struct query query = db_query(
 		plan->history->db, err,
-		"WITH own AS (SELECT * FROM captures WHERE workspace = ?1), anchors AS ("
-		" SELECT max(id) FROM own WHERE NOT detached UNION SELECT max(id) FROM own WHERE "
-		"step = 0"
-		" UNION SELECT first FROM spans WHERE workspace = ?1 AND last IS NULL AND first >= "
-		"?2"
-		" UNION SELECT first FROM parts WHERE workspace = ?1 AND last IS NULL AND first >= "
-		"?2)"
-		" SELECT number, max(time), max(CASE WHEN id IN anchors THEN ?3"
-		" WHEN kind = ?4 AND label NOT NULL THEN ?5 WHEN id >= ?2 THEN ?6 ELSE 0 END)"
-		" FROM own GROUP BY number ORDER BY number",
+		"WITH own AS (SELECT * FROM captures WHERE workspace = ?1), anchors AS ( SELECT "
+		"max(id) FROM own WHERE NOT detached UNION SELECT max(id) FROM own WHERE step = 0 "
+		"UNION SELECT first FROM spans WHERE workspace = ?1 AND last IS NULL AND first >= "
+		"?2 UNION SELECT first FROM parts WHERE workspace = ?1 AND last IS NULL AND first "
+		">= ?2) SELECT number, max(time), max(CASE WHEN id IN anchors THEN ?3 WHEN kind = "
+		"?4 AND label NOT NULL THEN ?5 WHEN id >= ?2 THEN ?6 ELSE 0 END) FROM own GROUP BY "
+		"number ORDER BY number",
 		"iiiiii", plan->residents.items[resident].id, open_since, (int64_t)HOLD_ALWAYS,
 		(int64_t)UNTURN_KIND_MANUAL, (int64_t)HOLD_LABEL, (int64_t)HOLD_OPEN_SESSION);
 	while (query_next(&query))

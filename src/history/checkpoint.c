@@ -52,9 +52,8 @@ int checkpoint_load(const struct history *history, struct arena *arena, int64_t 
 	struct query query = db_query(
 		history->db, err,
 		"SELECT id, workspace, number, step, time, name, kind, label, session, turn, "
-		"detached,"
-		" branch, head, head_move, mover, anchor, transcript, files_changed IS NOT NULL,"
-		" files_changed, added, deleted, snapshot FROM captures WHERE id = ?",
+		"detached, branch, head, head_move, mover, anchor, transcript, files_changed IS "
+		"NOT NULL, files_changed, added, deleted, snapshot FROM captures WHERE id = ?",
 		"i", id);
 	if (query_next(&query))
 		read_row(&query, arena, out);
@@ -64,11 +63,11 @@ int checkpoint_load(const struct history *history, struct arena *arena, int64_t 
 int checkpoint_before(const struct history *history, int64_t workspace, int64_t id, bool listed,
                       int64_t *out, struct unturn_error *err)
 {
-	return db_number(history->db, out, err,
-	                 "SELECT id FROM captures INDEXED BY captures_by_workspace WHERE workspace "
-	                 "= ? AND id < ?"
-	                 " AND NOT detached AND (step = 0 OR NOT ?) ORDER BY id DESC LIMIT 1",
-	                 "iii", workspace, id, (int64_t)listed);
+	return db_number(
+		history->db, out, err,
+		"SELECT id FROM captures INDEXED BY captures_by_workspace WHERE workspace = ? AND "
+		"id < ? AND NOT detached AND (step = 0 OR NOT ?) ORDER BY id DESC LIMIT 1",
+		"iii", workspace, id, (int64_t)listed);
 }
 
 static int assign_number(struct db *db, struct checkpoint *checkpoint, struct unturn_error *err)

@@ -43,12 +43,12 @@ static int has_identity(const char *path, struct span identity, bool *out, struc
 
 static int look_up_identity(struct match *match, struct unturn_error *err)
 {
-	struct query query = db_query(
-		match->history->db, err,
-		"SELECT w.id, w.path, (SELECT min(rowid) FROM identities WHERE workspace = w.id "
-		"AND rowid > i.rowid)"
-		" FROM identities i JOIN workspaces w ON w.id = i.workspace WHERE identity = ?",
-		"b", buf_span(&match->identity));
+	struct query query =
+		db_query(match->history->db, err,
+	                 "SELECT w.id, w.path, (SELECT min(rowid) FROM identities WHERE workspace "
+	                 "= w.id AND rowid > i.rowid) FROM identities i JOIN workspaces w ON w.id "
+	                 "= i.workspace WHERE identity = ?",
+	                 "b", buf_span(&match->identity));
 	match->by_identity = match->successor = 0;
 	if (query_next(&query)) {
 		match->by_identity = query_int(&query, 0);

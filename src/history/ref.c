@@ -67,10 +67,9 @@ static int by_session(const struct history *history, int64_t workspace,
 {
 	return db_number(
 		history->db, id, err,
-		"SELECT first FROM (SELECT workspace, first FROM spans WHERE session = ?1 UNION ALL"
-		" SELECT workspace, first FROM turns t JOIN parts p ON p.turn = t.id WHERE "
-	        "t.session = ?1)"
-		" ORDER BY workspace = ?2 DESC, workspace = ?3 DESC, first LIMIT 1",
+		"SELECT first FROM (SELECT workspace, first FROM spans WHERE session = ?1 UNION "
+		"ALL SELECT workspace, first FROM turns t JOIN parts p ON p.turn = t.id WHERE "
+		"t.session = ?1) ORDER BY workspace = ?2 DESC, workspace = ?3 DESC, first LIMIT 1",
 		"iii", session->id, workspace, session->home);
 }
 

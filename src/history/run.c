@@ -74,9 +74,8 @@ static int lock_for_ending(struct capture *capture, struct boundary *boundary,
 		int rc = id_list_fill(&boundary->closing,
 		                      db_query(capture->history->db, err,
 		                               "SELECT id FROM turns t WHERE family = ? AND (ended "
-		                               "IS NULL OR EXISTS"
-		                               " (SELECT 1 FROM tools WHERE turn = t.id AND state "
-		                               "= 0)) ORDER BY id DESC",
+		                               "IS NULL OR EXISTS (SELECT 1 FROM tools WHERE turn "
+		                               "= t.id AND state = 0)) ORDER BY id DESC",
 		                               "i", boundary->family));
 		if (!rc)
 			rc = boundary_gather(boundary, capture, true, err);

@@ -66,20 +66,17 @@ void session_set_process(struct session *session, int64_t pid)
 int session_save(const struct history *history, struct session *session, struct unturn_error *err)
 {
 	const struct session *s = session;
-	return db_number(history->db, &session->id, err,
-	                 "INSERT INTO sessions(name, agent, command, backend, is_run, "
-	                 "capture_ignored, run, home, pid,"
-	                 " pid_birth, pid_space, started, last_event, ended, outcome)"
-	                 " VALUES(?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11, ?12, ?13, ?14, ?15)"
-	                 " ON CONFLICT(name) DO UPDATE SET agent = ?2, command = ?3, backend = ?4, "
-	                 "run = ?7, home = ?8,"
-	                 " pid = ?9, pid_birth = ?10, pid_space = ?11, last_event = ?13, ended = "
-	                 "?14, outcome = ?15"
-	                 " RETURNING id",
-	                 "ttttiinnnnniint", s->name, s->agent, s->command, s->backend,
-	                 (int64_t)s->is_run, (int64_t)s->capture_ignored, s->run, s->home, s->pid,
-	                 s->pid_birth, s->pid_space, s->started, s->last_event, s->ended,
-	                 s->outcome);
+	return db_number(
+		history->db, &session->id, err,
+		"INSERT INTO sessions(name, agent, command, backend, is_run, capture_ignored, run, "
+		"home, pid, pid_birth, pid_space, started, last_event, ended, outcome) VALUES(?1, "
+		"?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11, ?12, ?13, ?14, ?15) ON CONFLICT(name) "
+		"DO UPDATE SET agent = ?2, command = ?3, backend = ?4, run = ?7, home = ?8, pid = "
+		"?9, pid_birth = ?10, pid_space = ?11, last_event = ?13, ended = ?14, outcome = "
+		"?15 RETURNING id",
+		"ttttiinnnnniint", s->name, s->agent, s->command, s->backend, (int64_t)s->is_run,
+		(int64_t)s->capture_ignored, s->run, s->home, s->pid, s->pid_birth, s->pid_space,
+		s->started, s->last_event, s->ended, s->outcome);
 }
 
 /* Positive when it runs, 0 when it is gone, negative when that cannot be told from here. */

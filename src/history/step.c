@@ -267,13 +267,11 @@ static int close_lapsed(const struct step *step, struct unturn_error *err)
 
 static int save_followed(const struct step *step, struct unturn_error *err)
 {
-	int rc = db_run(
-		step->history->db, err,
-		"DELETE FROM followed WHERE workspace = ?1"
-		" AND NOT EXISTS (SELECT 1 FROM parts WHERE turn = followed.turn AND workspace = "
-		"?1 AND last IS NULL)"
-		" AND NOT EXISTS (SELECT 1 FROM tools WHERE turn = followed.turn AND state = 0)",
-		"i", step->workspace.id);
+	int rc = db_run(step->history->db, err,
+	                "DELETE FROM followed WHERE workspace = ?1 AND NOT EXISTS (SELECT 1 FROM "
+	                "parts WHERE turn = followed.turn AND workspace = ?1 AND last IS NULL) AND "
+	                "NOT EXISTS (SELECT 1 FROM tools WHERE turn = followed.turn AND state = 0)",
+	                "i", step->workspace.id);
 	for (size_t i = 0; !rc && i < step->followed.count; i++) {
 		const struct followed *followed = &step->followed.items[i];
 		int64_t turn = followed->turn == TURN_TO_COME ? step->capture.turn : followed->turn;

@@ -5,13 +5,12 @@
 int tool_insert(const struct history *history, struct tool *tool, struct unturn_error *err)
 {
 	tool->started = os_now();
-	int rc = db_run(
-		history->db, err,
-		"INSERT INTO tools(turn, name, call, fingerprint, paths, background, state, "
-		"started, first)"
-		" VALUES(?, ?, ?, ?, nullif(?, x''), ?, 0, ?, (SELECT max(id) FROM captures))",
-		"ittobii", tool->turn, tool->name, tool->call, &tool->fingerprint, tool->paths,
-		(int64_t)tool->background, tool->started);
+	int rc = db_run(history->db, err,
+	                "INSERT INTO tools(turn, name, call, fingerprint, paths, background, "
+	                "state, started, first) VALUES(?, ?, ?, ?, nullif(?, x''), ?, 0, ?, "
+	                "(SELECT max(id) FROM captures))",
+	                "ittobii", tool->turn, tool->name, tool->call, &tool->fingerprint,
+	                tool->paths, (int64_t)tool->background, tool->started);
 	tool->id = db_last_id(history->db);
 	return rc;
 }
@@ -62,17 +61,15 @@ int tool_match(const struct history *history, struct arena *arena, int64_t sessi
 	 */
 	struct query query = db_query(
 		history->db, err,
-		"WITH recent AS (SELECT id FROM turns WHERE session = ?1 ORDER BY id DESC LIMIT 2),"
-		" calls AS (SELECT * FROM tools WHERE turn IN recent UNION SELECT o.* FROM tools o "
-		"INDEXED BY open_tools"
-		" CROSS JOIN turns t ON t.id = o.turn WHERE o.state = 0 AND t.session = ?1)"
-		" SELECT " TOOL_COLUMNS " FROM calls o WHERE CASE"
-		" WHEN ?2 IS NOT NULL AND o.call IS NOT NULL THEN o.call = ?2"
-		" AND (?5 OR o.state = 0 OR o.turn = (SELECT max(id) FROM recent))"
-		" WHEN o.state = 0 THEN o.fingerprint = ?3 OR (?5 AND (?4 IS NULL OR o.name IS ?4))"
-		" ELSE ?5 AND o.fingerprint = ?3 AND (o.state = 2 OR o.turn = (SELECT max(id) FROM "
-		"recent)) END"
-		" ORDER BY o.state = 0 DESC, o.fingerprint = ?3 DESC, o.id DESC LIMIT 1",
+		"WITH recent AS (SELECT id FROM turns WHERE session = ?1 ORDER BY id DESC LIMIT "
+		"2), calls AS (SELECT * FROM tools WHERE turn IN recent UNION SELECT o.* FROM "
+		"tools o INDEXED BY open_tools CROSS JOIN turns t ON t.id = o.turn WHERE o.state = "
+		"0 AND t.session = ?1) SELECT " TOOL_COLUMNS
+		" FROM calls o WHERE CASE WHEN ?2 IS NOT NULL AND o.call IS NOT NULL THEN o.call = "
+		"?2 AND (?5 OR o.state = 0 OR o.turn = (SELECT max(id) FROM recent)) WHEN o.state "
+		"= 0 THEN o.fingerprint = ?3 OR (?5 AND (?4 IS NULL OR o.name IS ?4)) ELSE ?5 AND "
+		"o.fingerprint = ?3 AND (o.state = 2 OR o.turn = (SELECT max(id) FROM recent)) END "
+		"ORDER BY o.state = 0 DESC, o.fingerprint = ?3 DESC, o.id DESC LIMIT 1",
 		"itoti", session, like->call, &like->fingerprint, like->name, (int64_t)is_end);
 	*out = query_next(&query) ? read_row(&query, arena) : (struct tool){0};
 	return query_end(&query);

@@ -102,16 +102,13 @@ int turn_part(const struct history *history, int64_t turn, int64_t workspace, st
 int turns_active(const struct history *history, int64_t workspace, id_list *out,
                  struct unturn_error *err)
 {
-	return id_list_fill(
-		out,
-		db_query(
-			history->db, err,
-			"SELECT turn FROM parts INDEXED BY open_parts WHERE workspace = ?1 AND "
-	                "last IS NULL"
-			" UNION SELECT t.turn FROM tools t INDEXED BY open_tools CROSS JOIN parts p"
-			" ON p.turn = t.turn AND p.workspace = ?1 WHERE t.state = 0 ORDER BY 1 "
-	                "DESC",
-			"i", workspace));
+	return id_list_fill(out,
+	                    db_query(history->db, err,
+	                             "SELECT turn FROM parts INDEXED BY open_parts WHERE workspace "
+	                             "= ?1 AND last IS NULL UNION SELECT t.turn FROM tools t "
+	                             "INDEXED BY open_tools CROSS JOIN parts p ON p.turn = t.turn "
+	                             "AND p.workspace = ?1 WHERE t.state = 0 ORDER BY 1 DESC",
+	                             "i", workspace));
 }
 
 int turn_enter(const struct history *history, const struct turn *turn,
@@ -158,7 +155,6 @@ int turn_extend(const struct history *history, const struct turn *turn,
 		return rc;
 	return db_run(history->db, err,
 	              "UPDATE captures SET files_changed = NULL WHERE id IN (SELECT first FROM "
-	              "parts WHERE turn = ?"
-	              " UNION ALL SELECT first FROM spans WHERE session = ?)",
+	              "parts WHERE turn = ? UNION ALL SELECT first FROM spans WHERE session = ?)",
 	              "ii", turn->id, turn->family);
 }

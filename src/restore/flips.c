@@ -52,16 +52,14 @@ static int revive(flip_list *out, const struct plan *plan, struct unturn_error *
 	const struct step *step = plan->step;
 	if (goal->kind == OPERATION_UNDO && !goal->exact)
 		return 0;
-	struct query query =
-		db_query(step->history->db, err,
-	                 "SELECT f.capture, f.path, h.state, f.was, min(f.result) FROM flips f "
-	                 "CROSS JOIN changes h"
-	                 " ON h.capture = f.capture AND h.path = f.path WHERE f.workspace = ?1 AND "
-	                 "f.result > ?2 AND f.capture <= ?2"
-	                 " AND h.operation IS NULL AND (?3 IS NULL OR f.result ="
-	                 " (SELECT result FROM operation_parts WHERE workspace = ?1 AND operation "
-	                 "= ?3)) GROUP BY f.capture, f.path",
-	                 "iin", step->workspace.id, goal->since, goal->exact ? 0 : goal->operation);
+	struct query query = db_query(
+		step->history->db, err,
+		"SELECT f.capture, f.path, h.state, f.was, min(f.result) FROM flips f CROSS JOIN "
+		"changes h ON h.capture = f.capture AND h.path = f.path WHERE f.workspace = ?1 AND "
+		"f.result > ?2 AND f.capture <= ?2 AND h.operation IS NULL AND (?3 IS NULL OR "
+		"f.result = (SELECT result FROM operation_parts WHERE workspace = ?1 AND operation "
+		"= ?3)) GROUP BY f.capture, f.path",
+		"iin", step->workspace.id, goal->since, goal->exact ? 0 : goal->operation);
 	while (query_next(&query)) {
 		struct flip flip = {query_int(&query, 0), query_text(&query, 1, step->arena),
 		                    (enum change_state)query_int(&query, 2),

@@ -301,11 +301,9 @@ static int restore_safeties(struct finder *finder, const struct checkpoint *at)
 	return add_goals(finder, visit_for(finder, at),
 	                 db_query(finder->history->db, finder->err,
 	                          "SELECT b.workspace, b.safety FROM operation_parts a CROSS JOIN "
-	                          "workspaces w"
-	                          " CROSS JOIN operation_parts b ON b.workspace = w.id AND "
-	                          "b.operation = a.operation"
-	                          " WHERE a.workspace = ? AND a.safety = ? AND b.safety IN (SELECT "
-	                          "id FROM captures)",
+	                          "workspaces w CROSS JOIN operation_parts b ON b.workspace = w.id "
+	                          "AND b.operation = a.operation WHERE a.workspace = ? AND "
+	                          "a.safety = ? AND b.safety IN (SELECT id FROM captures)",
 	                          "ii", at->workspace, at->id));
 }
 
@@ -372,12 +370,11 @@ static int redo_newest(struct finder *finder, int64_t turn)
 	struct db *db = finder->history->db;
 	int64_t workspace = finder->request->workspace.id;
 	bool is_whole = !finder->request->paths.count && !turn, found = false;
-	struct query operations =
-		db_query(db, finder->err,
-	                 "SELECT id, memo, safety FROM operation_parts CROSS JOIN operations o ON "
-	                 "o.id = operation"
-	                 " WHERE workspace = ? AND kind != ? ORDER BY operation DESC",
-	                 "ii", workspace, (int64_t)OPERATION_REDO);
+	struct query operations = db_query(
+		db, finder->err,
+		"SELECT id, memo, safety FROM operation_parts CROSS JOIN operations o ON o.id = "
+		"operation WHERE workspace = ? AND kind != ? ORDER BY operation DESC",
+		"ii", workspace, (int64_t)OPERATION_REDO);
 	while (!found && query_next(&operations)) {
 		aim->operation = query_int(&operations, 0);
 		aim->memo = is_whole ? query_text(&operations, 1, &finder->capture->arena) : NULL;

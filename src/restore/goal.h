@@ -39,8 +39,8 @@ struct goal {
 };
 
 struct aim {
-	VEC(struct goal)
-	goals;             /* none when there is nothing to do; the first is where it was asked */
+	/* none when there is nothing to do; the first is where it was asked */
+	VEC(struct goal) goals;
 	int64_t target;    /* the capture to report */
 	int64_t operation; /* that a redo reverses */
 	const char *memo;  /* that operation's */

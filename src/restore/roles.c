@@ -11,13 +11,11 @@ static int load_operations(struct roles *roles, const struct history *history,
 		&roles->operations,
 		db_query(history->db, err,
 	                 "SELECT operation FROM operation_parts o WHERE workspace = ?1 AND result "
-	                 "> ?2"
-	                 " AND (EXISTS (SELECT 1 FROM workspaces w CROSS JOIN operation_parts p"
-	                 " ON p.workspace = w.id AND p.operation = o.operation WHERE w.id != ?1)"
-	                 " OR EXISTS (SELECT 1 FROM flips f CROSS JOIN changes h"
-	                 " ON h.capture = f.capture AND h.path = f.path CROSS JOIN turns t ON t.id "
-	                 "= h.turn"
-	                 " WHERE f.workspace = ?1 AND f.result = o.result AND t.family = ?3))",
+	                 "> ?2 AND (EXISTS (SELECT 1 FROM workspaces w CROSS JOIN operation_parts "
+	                 "p ON p.workspace = w.id AND p.operation = o.operation WHERE w.id != ?1) "
+	                 "OR EXISTS (SELECT 1 FROM flips f CROSS JOIN changes h ON h.capture = "
+	                 "f.capture AND h.path = f.path CROSS JOIN turns t ON t.id = h.turn WHERE "
+	                 "f.workspace = ?1 AND f.result = o.result AND t.family = ?3))",
 	                 "iii", goal->workspace, goal->since, goal->family));
 }
 
