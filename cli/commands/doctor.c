@@ -115,6 +115,10 @@ static void check_watcher(struct exam *exam)
 	bool is_normal = !watcher->reason || is_one_of(watcher->reason, "not-running|switched-off");
 	const char *watching = pool_format(&exam->pool, "watching %s",
 	                                   present_count(watcher->folders, "folder").text);
+	if (watcher->last_reason)
+		watching = pool_format(&exam->pool, "%s; %s fell back to scanning, last %s: %s",
+		                       watching, present_count(watcher->fallbacks, "capture").text,
+		                       present_age(watcher->last_time).text, watcher->last_message);
 	note(exam, "watcher", is_normal ? VERDICT_OK : VERDICT_WARNING,
 	     watcher->reason ? watcher->message : watching, NULL);
 	unturn_free(watcher);

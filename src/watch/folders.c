@@ -150,6 +150,9 @@ static bool add(struct folders *folders, const char *path)
 void folders_add(struct folders *folders, struct cursor *paths)
 {
 	const char *noted = NULL;
+	/* A folder that moves takes its mounts along, and the kernel announces no change. */
+	if (!folders->trouble)
+		read_mounts(folders);
 	while (paths->rest.size && !paths->failed && !folders->trouble) {
 		const char *path = cursor_text(paths);
 		/* One that cannot be watched is noted too, so the next scan enters and sends it

@@ -1,6 +1,7 @@
 """The watcher as users meet it. tests/unit/test_watch.c checks what it reports."""
 
 import os
+import re
 import shutil
 import stat
 import subprocess
@@ -98,7 +99,29 @@ def test_a_fallback_is_explained(p):
     os.link(p.root / "a", p.root / "b")
     p.save()
     assert status(p)["last_fallback"]["reason"] == "hard-link"
-    assert "1 capture fell back to scanning" in p.text("watch", "status")
+    for command in (["watch", "status"], ["doctor"]):
+        assert re.search("1 capture fell back to scanning, last .*: a hard link",
+                         p.text(*command, status=None))
+
+
+@pytest.mark.skipif(subprocess.run(["unshare", "-rm", "true"], capture_output=True).returncode != 0,
+                    reason="needs a mount namespace")
+def test_a_mount_is_scanned_wherever_its_folder_moves(p):
+    p.sh("mkdir d; echo under >d/f; echo 0 >../source")
+    script = """
+        "$0" watch start >&2
+        mount --bind ../source d/f
+        n=0
+        for folder in d d e e e; do
+            [ -d $folder ] || mv d e
+            echo $((n += 1)) >../source
+            "$0" save >&2
+            "$0" cat $n $folder/f
+        done
+        "$0" watch status"""
+    done = subprocess.run(["unshare", "-rm", "sh", "-ec", script, UNTURN], cwd=p.root, env=p.env,
+                          capture_output=True, text=True)
+    assert done.stdout.startswith("1\n2\n3\n4\n5\nWatching"), done.stderr
 
 
 def test_it_leaves_when_its_program_is_replaced(p):
