@@ -23,8 +23,13 @@ int os_identity(const char *path, struct buf *out)
 	struct statx info = {0};
 	int rc = (int)OS_RETRY(statx(AT_FDCWD, path, AT_SYMLINK_NOFOLLOW,
 	                             STATX_TYPE | STATX_INO | STATX_BTIME, &info));
+	if (rc == -ENOSYS) {
+		struct stat plain = {0};
+		rc = os_lstat(AT_FDCWD, path, &plain);
+		info.stx_mode = (uint16_t)plain.st_mode;
+	}
 	if (rc)
-		return rc == -ENOSYS ? 0 : rc;
+		return rc;
 	if (!S_ISDIR(info.stx_mode))
 		return -ENOTDIR;
 	if (info.stx_mask & STATX_BTIME && info.stx_btime.tv_sec) {
