@@ -104,6 +104,14 @@ static void blend_attributes(const struct blend_input *input, struct entry *out)
 	out->gid = kept->gid == base->gid ? wanted->gid : kept->gid;
 }
 
+/* An owner is no work to keep, nor is a directory's mode; what that holds is judged by itself. */
+static bool holds_no_work(const struct entry *kept, const struct entry *base)
+{
+	if (kept->type == ENTRY_DIR)
+		return base->type == ENTRY_DIR;
+	return entry_has_contents(kept) && same_contents(kept, base) && kept->mode == base->mode;
+}
+
 int blend(struct blender *blender, const struct blend_input *input, struct entry *out,
           enum clash *clash, struct unturn_error *err)
 {
@@ -111,9 +119,8 @@ int blend(struct blender *blender, const struct blend_input *input, struct entry
 	*clash = CLASH_NONE;
 	if (entry_same(wanted, base) || entry_same(wanted, kept)) {
 		*out = *kept;
-	} else if (entry_same(kept, base) || (kept->type == ENTRY_DIR && base->type == ENTRY_DIR &&
-	                                      wanted->type != ENTRY_DIR)) {
-		/* A directory's mode is no work to keep; what it holds is judged by itself. */
+	} else if (entry_same(kept, base) ||
+	           (wanted->type != kept->type && holds_no_work(kept, base))) {
 		*out = *wanted;
 	} else if (kept->type == ENTRY_ABSENT) {
 		*out = *kept;
