@@ -206,9 +206,9 @@ def noise(seed):
     return random.Random(seed).randbytes(3000)
 
 
-def is_stored(rig, data):
+def holders(rig, data):
     """Noise does not compress, so it lies in its pack as it is."""
-    return any(data in path.read_bytes() for path in rig.store.rglob("*") if path.is_file())
+    return [path.name for path in rig.store.rglob("*") if path.is_file() and data in path.read_bytes()]
 
 
 @scenario
@@ -228,7 +228,7 @@ def forget(rig):
     take_turn(rig, "rm sub/secret; echo 1 >other")
 
     def check(outcome):
-        assert outcome.status or not is_stored(rig, noise(1)), "it claimed to have erased it"
+        assert outcome.status or not holders(rig, noise(1)), ("not erased from", holders(rig, noise(1)))
 
     return Operation(["--yes", "store", "forget", "sub/secret"], rewrites_history=True, check=check)
 

@@ -9,6 +9,7 @@ import tempfile
 import pytest
 
 from support.project import UNTURN
+from torture.disks import tool
 from torture.scenarios import event, take_turn
 
 MIB = 1 << 20
@@ -52,8 +53,20 @@ def test_depth(rig, depth, gaps):
     assert not os.listdir(rig.root)
 
 
-def test_entries(rig):
+@pytest.fixture
+def roomy(rig):
+    """A workspace in a tmpfs of its own, since /dev/shm allows too few names."""
+    try:
+        tool("mount", "-t", "tmpfs", "-o", "nr_inodes=0,size=16m", "tmpfs", rig.root)
+    except OSError as error:
+        pytest.skip(f"NOT TESTED: cannot mount a tmpfs ({error})")
+    yield rig
+    tool("umount", rig.root)
+
+
+def test_entries(roomy):
     """Hard links, since five million files of their own would not fit in memory."""
+    rig = roomy
     for folder in range(1000):
         rig.write(f"{folder}/0", "")
         where = os.open(rig.root / str(folder), os.O_RDONLY)
