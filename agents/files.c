@@ -159,3 +159,15 @@ const char *home_folder(void)
 	const struct passwd *account = home ? NULL : getpwuid(geteuid());
 	return home ? home : account ? account->pw_dir : "/";
 }
+
+const char *find_on_path(struct pool *pool, const char *name)
+{
+	for (const char *rest = variable("PATH"); rest && *rest;) {
+		size_t size = strcspn(rest, ":");
+		const char *path = pool_format(pool, "%.*s/%s", (int)size, rest, name);
+		if (*rest == '/' && access(path, X_OK) == 0)
+			return path;
+		rest += size + (rest[size] != '\0');
+	}
+	return NULL;
+}

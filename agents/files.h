@@ -29,6 +29,8 @@ void make_folders(char *path, mode_t mode);
 char *parent_of(struct pool *pool, const char *path);
 /* An environment variable; NULL when it is unset or empty. */
 const char *variable(const char *name);
+/* A program in one of the absolute folders on PATH, or NULL. */
+const char *find_on_path(struct pool *pool, const char *name);
 /* $HOME, else the account's. */
 const char *home_folder(void);
 

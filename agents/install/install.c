@@ -12,18 +12,6 @@
 #include "agents/words.h"
 
 /* The first that a shell would run; NULL when there is none. */
-static const char *find_on_path(struct pool *pool, const char *name)
-{
-	for (const char *rest = variable("PATH"); rest && *rest;) {
-		size_t size = strcspn(rest, ":");
-		const char *path = pool_format(pool, "%.*s/%s", (int)size, rest, name);
-		if (*rest == '/' && access(path, X_OK) == 0)
-			return path;
-		rest += size + (rest[size] != '\0');
-	}
-	return NULL;
-}
-
 bool agent_is_present(struct pool *pool, const struct agent *agent)
 {
 	return find_on_path(pool, agent->name) || access(agent_home(pool, agent), F_OK) == 0;

@@ -7,6 +7,8 @@
 #include <sys/file.h>
 #include <unistd.h>
 
+#include "agents/files.h"
+
 /* It is `below` in the directory that `variable` names, else in `fallback`. */
 struct place {
 	const char *owner; /* the program that uses it */
@@ -108,15 +110,10 @@ static bool add_place(struct scratch *scratch, const struct place *place, bool n
 
 static bool is_installed(const char *program)
 {
-	char path[PATH_MAX];
-	for (const char *folder = getenv("PATH"); folder && *folder;) {
-		int length = (int)strcspn(folder, ":");
-		if (snprintf(path, sizeof path, "%.*s/%s", length, folder, program) < PATH_MAX &&
-		    access(path, X_OK) == 0)
-			return true;
-		folder += length + (folder[length] == ':');
-	}
-	return false;
+	struct pool pool = {0};
+	bool found = find_on_path(&pool, program);
+	pool_release(&pool);
+	return found;
 }
 
 /* "claude", "/opt/bin/claude", "@anthropic-ai/claude-code", "codex@latest", "claude --resume". */
