@@ -54,7 +54,7 @@ void fuzz_one(struct span input)
 		char *path = arena_text(&arena, targets.items[i].path);
 		require(path && path[0] == '/');
 		path_clean(path);
-		require(!path_below("/dev", path));
+		require(!path_below("/dev", path) || path_below("/dev/shm", path));
 	}
 	vec_release(&targets);
 	arena_release(&arena);

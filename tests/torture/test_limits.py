@@ -112,7 +112,7 @@ def test_hook_payload(rig, extra):
 
 
 @pytest.mark.parametrize("extra", [0, 1])
-@pytest.mark.parametrize("fill", ["seq $((9999 + {})) | xargs touch",
+@pytest.mark.parametrize("fill", ["seq $((10000 + {})) | xargs touch",
                                   "truncate -s $((256 * 1024 * 1024 - 4096 + {})) a"])
 def test_named_target_budget(rig, fill, extra):
     rig.sh(f"mkdir build; cd build; {fill.format(extra)}")

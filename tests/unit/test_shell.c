@@ -133,6 +133,7 @@ static void the_directory_is_followed(void **state)
 		{"cd $UNKNOWN; rm a /b", "/b"},
 		{"pushd dir >/dev/null; rm a; popd; rm b", "dir/a|b"},
 		{"cd /dev && rm null; rm /tmp/../dev/zero /device", "/device"},
+		{"rm /dev/shm/a", "/dev/shm/a"},
 		{0},
 	};
 	check(state, examples);
