@@ -1,4 +1,6 @@
 PREFIX ?= /usr/local
+# Of the shells, only bash expands the tilde in PREFIX=~/.local.
+override PREFIX := $(patsubst ~/%,$(HOME)/%,$(PREFIX))
 DIST ?= build-dist
 
 # Sanitized libraries cannot be linked into plain programs, so that build leaves this suite out.
