@@ -209,7 +209,7 @@ static void inherit_checkpoints(struct rewinding *r, char *advice, size_t size)
 /* The pool exits when memory runs out, which must not happen once anything has moved. */
 static void prepare_words(struct rewinding *r)
 {
-	if (r->result->destination.session) {
+	if (r->agent && r->result->destination.session) {
 		remember_origin(r);
 		if (r->request->moved_to)
 			r->result->session = r->request->moved_to;
