@@ -12,19 +12,26 @@ enum {
 	DELETE = 127,
 };
 
-static volatile sig_atomic_t stop_signal;
+static volatile sig_atomic_t stop_signal, wants_suspension;
 static SCREEN *terminal;
 static bool colored;
 
 static void note_signal(int number)
 {
-	stop_signal = number;
+	if (number == SIGTSTP)
+		wants_suspension = true;
+	else
+		stop_signal = number;
 }
 
-/* A restore that is under way is cancelled and reversed, instead of being left to recovery. */
+/*
+ * A restore that is under way is cancelled and reversed, instead of being left to recovery. Ctrl-Z
+ * waits for the next read of a key: ncurses would redraw inside the handler, and a process that is
+ * stopped in mid-call holds the workspace's lock against every hook.
+ */
 static void catch_signals(void)
 {
-	static const int numbers[] = {SIGINT, SIGTERM, SIGHUP, SIGQUIT};
+	static const int numbers[] = {SIGINT, SIGTERM, SIGHUP, SIGQUIT, SIGTSTP};
 	struct sigaction action = {.sa_handler = note_signal};
 	for (size_t i = 0; i < sizeof numbers / sizeof *numbers; i++)
 		sigaction(numbers[i], &action, NULL);
@@ -126,14 +133,27 @@ bool screen_key_is_waiting(void)
 	return wait_for_input(0);
 }
 
+static void suspend(void)
+{
+	struct sigaction ours, plain = {.sa_handler = SIG_DFL};
+	wants_suspension = false;
+	endwin();
+	sigaction(SIGTSTP, &plain, &ours);
+	raise(SIGTSTP);
+	sigaction(SIGTSTP, &ours, NULL);
+	doupdate();
+}
+
 int screen_read_key(int milliseconds)
 {
 	wint_t code = 0;
 	int kind = get_wch(&code);
-	if (kind == ERR && !stop_signal) {
+	if (kind == ERR && !stop_signal && !wants_suspension) {
 		wait_for_input(milliseconds);
 		kind = get_wch(&code);
 	}
+	if (wants_suspension && !stop_signal)
+		suspend();
 	if (stop_signal)
 		return PRESS_STOP;
 	if (kind == KEY_CODE_YES)
