@@ -1,5 +1,6 @@
 """People and programs that do not wait: each acts before the Nth call of a command, for every N."""
 
+import fcntl
 import json
 import os
 import random
@@ -128,6 +129,18 @@ def test_a_file_that_changes_during_a_capture_is_whole_or_a_gap(rig, change, rec
         witness.judge_checkpoint(checkpoint, [witness.old, *between, witness.new])
         witness.judge_fresh_checkpoint()
         record_property("meddlings", 1)
+
+
+def test_a_file_that_is_held_open_and_locked_is_captured_as_it_stands(rig):
+    with open(rig.root / "log", "wb", buffering=0) as log:
+        fcntl.flock(log, fcntl.LOCK_EX)
+        fcntl.lockf(log, fcntl.LOCK_EX)
+        for text in (b"first", b"later"):
+            os.pwrite(log.fileno(), text, 0)
+            rig.succeed("save")
+        for number, text in ((1, "first"), (2, "later")):
+            rig.succeed("restore", number)
+            assert rig.read("log") == text
 
 
 @pytest.mark.parametrize("jump", [-400 * 86400, 400 * 86400])
