@@ -64,13 +64,20 @@ static bool advance(struct copy *copy, struct prefix *prefix, uint64_t end, size
 static int find_parent(struct copy *copy, struct unturn_error *err)
 {
 	struct prefix prefix = copy->stored;
+	id_list unsound = {0}; /* a piece that is known to be damaged, and all built on it */
 	struct query query = db_query(
 		copy->history->db, err,
-		"SELECT id, size, digest, session = ?1 AND path = ?2 FROM transcripts"
+		"SELECT id, size, digest, session = ?1 AND path = ?2, parent, EXISTS (SELECT 1"
+		" FROM objects o WHERE o.id = appended AND NOT damaged) FROM transcripts"
 		" WHERE session IN (?1, (SELECT branched_from FROM sessions WHERE id = ?1))"
 		" AND size <= ?3 ORDER BY size, id",
 		"ipi", copy->session, copy->path, (int64_t)copy->size);
 	while (query_next(&query)) {
+		if (!query_int(&query, 5) || id_list_has(&unsound, query_int(&query, 4))) {
+			if (!vec_push(&unsound, query_int(&query, 0)))
+				query.rc = fail_memory(err);
+			continue;
+		}
 		uint64_t size = (uint64_t)query_int(&query, 1);
 		while (prefix.size < size && advance(copy, &prefix, size, HASH_BLOCK_SIZE))
 			continue;
@@ -81,6 +88,7 @@ static int find_parent(struct copy *copy, struct unturn_error *err)
 		copy->parent = query_int(&query, 0);
 		copy->parent_own = query_int(&query, 3);
 	}
+	vec_release(&unsound);
 	return query_end(&query);
 }
 

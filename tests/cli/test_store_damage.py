@@ -185,3 +185,19 @@ def test_a_transcript_heals_from_the_agents_file(p):
     assert p.json("store", "verify", status=1)["damage"] == [{"path": str(transcript), "type": "transcript"}]
     assert p.json("store", "repair")["healed"] == 1
     assert store.Reader(p).object(hashlib.sha256(first).digest()) == first
+
+
+def test_a_new_copy_of_a_transcript_is_not_built_on_known_damage(p):
+    transcript, first = p.base / "chat.jsonl", os.urandom(500)
+
+    def copy(data):
+        transcript.write_bytes(data)
+        p.run("event", "turn-start", "--session", "chat", "--transcript", transcript)
+
+    copy(first)
+    copy(first + b"more")
+    spoil_bytes(p, first)
+    p.run("store", "verify", status=1)
+    whole = first + b"more and more"
+    copy(whole)
+    assert store.Reader(p).object(hashlib.sha256(whole).digest()) == whole
