@@ -4,6 +4,7 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "base/order.h"
 #include "base/path.h"
 #include "os/disk.h"
 #include "os/file.h"
@@ -63,18 +64,12 @@ static int collect_id(void *context, const char *name, unsigned char type)
 	return vec_push((pack_ids *)context, id) ? 0 : -ENOMEM;
 }
 
-static int compare_pack_ids(const void *a, const void *b)
-{
-	int64_t left = *(const int64_t *)a, right = *(const int64_t *)b;
-	return (left > right) - (left < right);
-}
-
 int pack_list(struct store *store, pack_ids *out, struct unturn_error *err)
 {
 	int dir = os_open(store->dir, STORE_PACKS, O_RDONLY | O_DIRECTORY, 0);
 	int rc = dir < 0 ? dir : os_list(dir, collect_id, out);
 	os_close(&dir);
-	vec_sort(out, compare_pack_ids);
+	vec_sort(out, order_numbers);
 	return rc && rc != -ENOENT ? store_fail(store, rc, "list", STORE_PACKS, err) : 0;
 }
 
