@@ -733,7 +733,7 @@ struct unturn_watch_status {
 	uint64_t memory;  /* resident bytes */
 	/*
 	 * The captures that this watcher sent back to scanning, and the last one's reason: also
-	 * "overflow", "many-changes", "hard-link", "mounts", "other-mounts" or "mishap".
+	 * "overflow", "many-changes", "hard-link", "mounts", "other-mounts", "late" or "mishap".
 	 */
 	uint64_t fallbacks;
 	const char *last_reason, *last_message;

@@ -105,6 +105,23 @@ static void check_workspace(struct exam *exam)
 	unturn_free(workspace);
 }
 
+static const char *describe_watcher(struct pool *pool, const struct unturn_watch_status *watcher)
+{
+	const char *state =
+		watcher->reason
+			? pool_format(pool, "captures scan everything: %s", watcher->message)
+			: pool_format(pool, "watching %s",
+	                              present_count(watcher->folders, "folder").text);
+	if (!watcher->last_reason)
+		return state;
+	state = pool_format(pool, "%s; %s fell back to scanning, last %s", state,
+	                    present_count(watcher->fallbacks, "capture").text,
+	                    present_age(watcher->last_time).text);
+	return same(watcher->reason, watcher->last_reason)
+	               ? state
+	               : pool_format(pool, "%s: %s", state, watcher->last_message);
+}
+
 static void check_watcher(struct exam *exam)
 {
 	const struct unturn_watch_status *watcher;
@@ -113,14 +130,8 @@ static void check_watcher(struct exam *exam)
 		return;
 	}
 	bool is_normal = !watcher->reason || is_one_of(watcher->reason, "not-running|switched-off");
-	const char *watching = pool_format(&exam->pool, "watching %s",
-	                                   present_count(watcher->folders, "folder").text);
-	if (watcher->last_reason)
-		watching = pool_format(&exam->pool, "%s; %s fell back to scanning, last %s: %s",
-		                       watching, present_count(watcher->fallbacks, "capture").text,
-		                       present_age(watcher->last_time).text, watcher->last_message);
 	note(exam, "watcher", is_normal ? VERDICT_OK : VERDICT_WARNING,
-	     watcher->reason ? watcher->message : watching, NULL);
+	     describe_watcher(&exam->pool, watcher), NULL);
 	unturn_free(watcher);
 }
 

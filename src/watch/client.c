@@ -75,6 +75,16 @@ static enum watch_trouble call_exchange(struct call *call, struct buf *storage,
 	return means_absent(rc) ? WATCH_ABSENT : WATCH_SILENT;
 }
 
+/* A list that breaks off would vouch for the paths in its lost part. */
+static bool is_whole(struct watch_report report)
+{
+	const char *path;
+	bool deep;
+	while (report.changes.rest.size && watch_next_change(&report, &path, &deep))
+		continue;
+	return !report.changes.failed;
+}
+
 void watch_ask(struct watch_report *out, const struct watch_place *place, const char *root,
                const struct stat *root_info, struct watch_token since)
 {
@@ -95,6 +105,8 @@ void watch_ask(struct watch_report *out, const struct watch_place *place, const 
 	if (watch_trouble_passes(out->trouble)) {
 		out->token.watcher = cursor_varint(&out->changes);
 		out->token.position = cursor_varint(&out->changes);
+		if (!is_whole(*out))
+			*out = (struct watch_report){WATCH_SILENT, .storage = out->storage};
 	}
 }
 

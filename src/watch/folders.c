@@ -61,13 +61,29 @@ static void sweep(struct folders *folders)
 	folders->list.count = kept;
 }
 
-void folders_close(struct folders *folders)
+static void stop_listening(struct folders *folders)
 {
 	for (size_t i = 0; i < folders->list.count; i++)
 		free(folders->list.items[i].path);
 	vec_release(&folders->list);
 	folders->live = 0;
 	os_close(&folders->notify);
+}
+
+/* With no folder under watch yet. */
+static bool start_listening(struct folders *folders)
+{
+	stop_listening(folders);
+	folders->overflowed = false;
+	folders->notify = os_notify_open();
+	if (folders->notify >= 0)
+		os_notify_add(folders->notify, folders->lookout);
+	return folders->notify >= 0;
+}
+
+void folders_close(struct folders *folders)
+{
+	stop_listening(folders);
 	os_close(&folders->mount_table);
 	buf_release(&folders->mounts);
 	buf_release(&folders->path);
@@ -204,8 +220,7 @@ static void take_event(void *context, const struct os_event *event)
 {
 	struct folders *folders = context;
 	struct folder *folder = find(folders, event->watch);
-	if (event->kind == OS_EVENT_OVERFLOW)
-		changes_lose(&folders->changes, WATCH_OVERFLOW);
+	folders->overflowed |= event->kind == OS_EVENT_OVERFLOW;
 	if (!folder) {
 		folders->stirred = true;
 		return;
@@ -215,11 +230,22 @@ static void take_event(void *context, const struct os_event *event)
 		end(folders, folder);
 }
 
+static bool take_events(struct folders *folders)
+{
+	if (os_notify_drain(folders->notify, take_event, folders))
+		return false;
+	if (!folders->overflowed)
+		return true;
+	/* The lost events may have told of folders that are gone, whose watches would pile up. */
+	changes_lose(&folders->changes, WATCH_OVERFLOW);
+	return start_listening(folders);
+}
+
 void folders_catch_up(struct folders *folders)
 {
 	if (folders->trouble)
 		return;
-	if (os_notify_drain(folders->notify, take_event, folders))
+	if (!take_events(folders))
 		give_up(folders, WATCH_UNAVAILABLE);
 	else if (os_mounts_changed(folders->mount_table))
 		read_mounts(folders);
@@ -237,15 +263,14 @@ static bool is_on_local_filesystem(const char *path)
 void folders_open(struct folders *folders, const char *root, const char *lookout, size_t most)
 {
 	*folders = (struct folders){.root = root,
-	                            .notify = os_notify_open(),
+	                            .lookout = lookout,
+	                            .notify = -1,
 	                            .mount_table = os_mounts_open(),
 	                            .most = most};
 	if (!is_on_local_filesystem(root))
 		give_up(folders, WATCH_FILESYSTEM);
-	else if (folders->notify < 0 || folders->mount_table < 0)
+	else if (folders->mount_table < 0 || !start_listening(folders))
 		give_up(folders, WATCH_UNAVAILABLE);
 	else
 		read_mounts(folders);
-	if (!folders->trouble)
-		os_notify_add(folders->notify, lookout);
 }

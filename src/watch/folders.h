@@ -14,7 +14,7 @@ struct folder {
 };
 
 struct folders {
-	const char *root;
+	const char *root, *lookout;
 	int notify, mount_table;
 	size_t most;
 	VEC(struct folder) list; /* in order of their watches */
@@ -25,6 +25,7 @@ struct folders {
 	struct changes changes;
 	enum watch_trouble trouble; /* a lasting one; nothing is watched then */
 	bool stirred;               /* the root or the lookout's folder may be gone */
+	bool overflowed;
 };
 
 /* `lookout` is one more folder, whose events only set `stirred`. Failures end up in `trouble`. */

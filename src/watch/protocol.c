@@ -5,7 +5,8 @@
 #include <string.h>
 
 enum {
-	LONGEST_MESSAGE = 256 * 1024 * 1024
+	LONGEST_MESSAGE = 256 * 1024 * 1024,
+	RECEIVING_STEP = 64 * 1024
 };
 
 static const struct {
@@ -30,6 +31,7 @@ static const struct {
                  "used up, raise it with sysctl, then run 'unturn watch start'"},
 	[WATCH_OTHER_MOUNTS] = {"other-mounts", "the watcher runs in another mount namespace"},
 	[WATCH_SILENT] = {"not-answering", "the watcher does not answer; run 'unturn watch start'"},
+	[WATCH_LATE] = {"late", "the watcher was too slow to answer"},
 	[WATCH_ABSENT] = {"not-running", "no watcher is running"},
 	[WATCH_FORBIDDEN] = {"switched-off", "UNTURN_WATCH is set to never"},
 };
@@ -84,11 +86,17 @@ int message_receive(int fd, struct buf *storage, struct cursor *body, int64_t de
 {
 	uint32_t size = 0;
 	int rc = os_receive(fd, &size, sizeof size, deadline);
-	if (rc)
-		return rc;
-	uint8_t *room = size <= LONGEST_MESSAGE ? buf_reserve(storage, size) : NULL;
-	if (!room)
-		return -ENOMEM;
-	*body = (struct cursor){.rest = {room, size}};
-	return os_receive(fd, room, size, deadline);
+	if (!rc && size > LONGEST_MESSAGE)
+		rc = -EMSGSIZE;
+	/* Memory follows the bytes that arrive, not the length that is claimed. */
+	while (!rc && storage->size < size) {
+		size_t left = size - storage->size;
+		size_t step = left < RECEIVING_STEP ? left : RECEIVING_STEP;
+		uint8_t *room = buf_reserve(storage, step);
+		rc = room ? os_receive(fd, room, step, deadline) : -ENOMEM;
+		if (!rc)
+			buf_resize(storage, storage->size + step);
+	}
+	*body = (struct cursor){.rest = buf_span(storage)};
+	return rc;
 }

@@ -44,6 +44,7 @@ enum watch_trouble {
 	/* For this client. */
 	WATCH_OTHER_MOUNTS,
 	WATCH_SILENT,
+	WATCH_LATE, /* what the watcher notes of a client that stopped waiting */
 	WATCH_ABSENT,
 	WATCH_FORBIDDEN,
 	WATCH_TROUBLE_COUNT,

@@ -1,16 +1,13 @@
 #include "watch/server.h"
 
-#include <string.h>
-
 #include "base/path.h"
 #include "os/file.h"
 #include "os/lock.h"
 #include "os/notify.h"
 #include "os/process.h"
 #include "os/self.h"
-#include "watch/folders.h"
+#include "watch/watcher.h"
 
-#define PATIENCE_NS SECOND_NS
 /* For what no event tells of, such as a parent of the workspace being moved. */
 #define CHECK_INTERVAL_NS (30 * SECOND_NS)
 
@@ -20,15 +17,8 @@ struct server {
 	const char *folder, *socket_path;
 	int lock, listener;
 	int parting; /* the client to hang up on once another watcher could start */
-	struct stat socket, root;
-	uint64_t id, mount_space;
-	struct folders folders;
-	int64_t last_use;
-	bool leaving;
-	/* For the status. */
-	enum watch_trouble last_trouble;
-	int64_t last_trouble_time;
-	uint64_t fallbacks;
+	struct stat socket;
+	struct watcher watcher;
 };
 
 static bool is_still_at(const char *path, const struct stat *known)
@@ -41,93 +31,8 @@ static bool is_still_at(const char *path, const struct stat *known)
 static bool has_purpose(const struct server *server)
 {
 	return is_still_at(server->socket_path, &server->socket) &&
-	       is_still_at(server->options->root, &server->root) && !os_self_replaced() &&
-	       os_monotonic() - server->last_use < server->options->idle_ns;
-}
-
-static void answer_status(const struct server *server, struct buf *reply)
-{
-	buf_add_varint(reply, server->folders.trouble);
-	buf_add_varint(reply, server->last_trouble);
-	buf_add_varint(reply, (uint64_t)server->last_trouble_time);
-	buf_add_varint(reply, server->fallbacks);
-	buf_add_varint(reply, server->folders.live);
-	buf_add_varint(reply, os_self_memory());
-}
-
-static void add_change(struct buf *reply, const char *path, bool deep)
-{
-	buf_add_byte(reply, deep);
-	message_add_text(reply, path);
-}
-
-static void list_changes(const struct folders *folders, struct buf *reply)
-{
-	for (size_t i = 0; i < folders->changes.list.count; i++) {
-		const struct change *change = folders->changes.list.items[i];
-		add_change(reply, change->path, change->deep);
-	}
-	for (struct cursor mounts = {.rest = buf_span(&folders->mounts)}; mounts.rest.size;)
-		add_change(reply, cursor_text(&mounts), true);
-}
-
-static enum watch_trouble move_on(struct server *server, uint64_t watcher, uint64_t position)
-{
-	struct changes *changes = &server->folders.changes;
-	/* Any write that returned before the request was sent has its event waiting by now. */
-	folders_catch_up(&server->folders);
-	if (server->folders.trouble)
-		return server->folders.trouble;
-	server->last_use = os_monotonic();
-	if (watcher != server->id)
-		return WATCH_NEW;
-	changes_forget(changes, position);
-	return position < changes->floor ? changes->reason : WATCH_FINE;
-}
-
-static bool is_our_root(const struct server *server, struct cursor *request)
-{
-	bool same = strcmp(cursor_text(request), server->options->root) == 0;
-	same &= cursor_varint(request) == server->root.st_dev;
-	same &= cursor_varint(request) == server->root.st_ino;
-	return same;
-}
-
-static void answer_changes(struct server *server, struct cursor *request, struct buf *reply)
-{
-	bool same_root = is_our_root(server, request);
-	bool same_mounts = cursor_varint(request) == server->mount_space;
-	uint64_t watcher = cursor_varint(request);
-	uint64_t position = cursor_varint(request);
-	server->leaving = same_mounts && !same_root;
-	enum watch_trouble trouble =
-		same_mounts ? move_on(server, watcher, position) : WATCH_OTHER_MOUNTS;
-	buf_add_varint(reply, trouble);
-	buf_add_varint(reply, server->id);
-	buf_add_varint(reply, server->folders.changes.position);
-	if (!trouble) {
-		list_changes(&server->folders, reply);
-	} else if (trouble != WATCH_NEW) {
-		server->last_trouble = trouble;
-		server->last_trouble_time = os_now();
-		server->fallbacks++;
-	}
-}
-
-/* Returns whether there is a reply to send. */
-static bool answer(struct server *server, struct cursor *request, struct buf *reply)
-{
-	uint8_t kind = cursor_byte(request);
-	if (kind == WATCH_STOP || strcmp(cursor_text(request), WATCH_DIALECT) != 0 ||
-	    os_self_replaced())
-		server->leaving = true;
-	else if (kind == WATCH_STATUS)
-		answer_status(server, reply);
-	else if (kind == WATCH_CHANGES)
-		answer_changes(server, request, reply);
-	else if (kind == WATCH_ADD)
-		folders_add(&server->folders, request);
-	return !server->leaving && kind != WATCH_ADD;
+	       is_still_at(server->options->root, &server->watcher.root) && !os_self_replaced() &&
+	       os_monotonic() - server->watcher.last_use < server->options->idle_ns;
 }
 
 /* One at a time and in order, so that folders sent by a scan are added before the next one asks. */
@@ -136,19 +41,11 @@ static void serve_client(struct server *server)
 	int fd = os_accept(server->listener);
 	if (fd == -EAGAIN || fd == -EACCES)
 		return;
-	struct buf storage = {0}, reply = {0};
-	struct cursor request;
-	message_begin(&reply);
 	if (fd < 0)
-		server->leaving = true;
-	else if (message_receive(fd, &storage, &request, os_monotonic() + PATIENCE_NS))
-		changes_lose(&server->folders.changes,
-		             WATCH_MISHAP); /* it may have named folders */
-	else if (answer(server, &request, &reply))
-		message_send(fd, &reply, os_monotonic() + PATIENCE_NS);
-	buf_release(&storage);
-	buf_release(&reply);
-	if (server->leaving)
+		server->watcher.leaving = true;
+	else
+		watcher_answer(&server->watcher, fd);
+	if (server->watcher.leaving)
 		server->parting = fd;
 	else
 		os_close(&fd);
@@ -159,17 +56,17 @@ static void run(struct server *server)
 	int64_t idle = server->options->idle_ns;
 	int64_t interval = idle < CHECK_INTERVAL_NS ? idle : CHECK_INTERVAL_NS;
 	int64_t next_check = os_monotonic() + interval;
-	while (!server->leaving) {
-		int ready = os_await(server->folders.notify, server->listener, next_check);
+	while (!server->watcher.leaving) {
+		int ready = os_await(server->watcher.folders.notify, server->listener, next_check);
 		if (ready < 0 && ready != -ETIMEDOUT)
 			return;
 		if (ready > 0 && ready & 1)
-			folders_catch_up(&server->folders);
+			folders_catch_up(&server->watcher.folders);
 		if (ready > 0 && ready & 2)
 			serve_client(server);
-		if (server->folders.stirred || os_monotonic() >= next_check) {
-			server->leaving |= !has_purpose(server);
-			server->folders.stirred = false;
+		if (server->watcher.folders.stirred || os_monotonic() >= next_check) {
+			server->watcher.leaving |= !has_purpose(server);
+			server->watcher.folders.stirred = false;
 			next_check = os_monotonic() + interval;
 		}
 	}
@@ -205,14 +102,14 @@ static int take_place(struct server *server, int store_dir)
 /* No directory stays open, so that a watcher does not keep the workspace's disk from unmounting. */
 static int start(struct server *server)
 {
-	int rc = os_lstat(AT_FDCWD, server->options->root, &server->root);
+	int rc = os_lstat(AT_FDCWD, server->options->root, &server->watcher.root);
 	if (!rc)
-		rc = os_random(&server->id, sizeof server->id);
+		rc = os_random(&server->watcher.id, sizeof server->watcher.id);
 	if (rc)
 		return rc;
-	server->id |= 1; /* 0 is no watcher's */
-	server->mount_space = os_mount_space();
-	server->last_use = os_monotonic();
+	server->watcher.id |= 1; /* 0 is no watcher's */
+	server->watcher.mount_space = os_mount_space();
+	server->watcher.last_use = os_monotonic();
 	int store_dir = os_open_dir(AT_FDCWD, server->options->store_path);
 	rc = store_dir < 0 ? store_dir : take_place(server, store_dir);
 	os_close(&store_dir);
@@ -233,7 +130,8 @@ int watch_serve(const struct watch_server_options *options, struct unturn_error 
 	struct server server = {.options = options, .lock = -1, .listener = -1, .parting = -1};
 	int rc = start(&server);
 	if (!rc) {
-		folders_open(&server.folders, options->root, server.folder, most_folders(options));
+		folders_open(&server.watcher.folders, options->root, server.folder,
+		             most_folders(options));
 		run(&server);
 		if (is_still_at(server.socket_path, &server.socket))
 			os_unlink(AT_FDCWD, server.socket_path);
@@ -242,7 +140,7 @@ int watch_serve(const struct watch_server_options *options, struct unturn_error 
 	os_close(&server.listener);
 	os_close(&server.parting);
 	if (!rc)
-		folders_close(&server.folders);
+		folders_close(&server.watcher.folders);
 	arena_release(&server.arena);
 	return rc && rc != -EAGAIN ? fail_os(err, rc, "start watching", options->root) : 0;
 }

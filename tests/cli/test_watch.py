@@ -1,8 +1,10 @@
 """The watcher as users meet it. tests/unit/test_watch.c checks what it reports."""
 
+import json
 import os
 import re
 import shutil
+import signal
 import stat
 import subprocess
 import time
@@ -10,6 +12,10 @@ import time
 import pytest
 
 from support.project import UNTURN
+
+needs_namespace = pytest.mark.skipif(
+    subprocess.run(["unshare", "-rm", "true"], capture_output=True).returncode != 0,
+    reason="needs a mount namespace")
 
 
 @pytest.fixture(autouse=True)
@@ -93,22 +99,100 @@ def test_a_write_that_it_cannot_see_is_found_after_the_turn(p):
     wait_until(lambda: p.run("cat", p.save(), "a").stdout == b"new")
 
 
+def check_fallback(p, reason, words):
+    assert status(p)["last_fallback"]["reason"] == reason
+    for command in (["watch", "status"], ["doctor"]):
+        assert re.search(f"1 capture fell back to scanning, last .*: {words}", p.text(*command, status=None))
+
+
 def test_a_fallback_is_explained(p):
     p.write("a", "old")
     p.run("watch", "start")
     os.link(p.root / "a", p.root / "b")
     p.save()
-    assert status(p)["last_fallback"]["reason"] == "hard-link"
-    for command in (["watch", "status"], ["doctor"]):
-        assert re.search("1 capture fell back to scanning, last .*: a hard link",
-                         p.text(*command, status=None))
+    check_fallback(p, "hard-link", "a hard link")
 
 
-@pytest.mark.skipif(subprocess.run(["unshare", "-rm", "true"], capture_output=True).returncode != 0,
-                    reason="needs a mount namespace")
+def test_a_stopped_watcher_is_passed_over_and_says_so_afterwards(p):
+    pid = p.json("watch", "start")["pid"]
+    os.kill(pid, signal.SIGSTOP)
+    try:
+        p.write("a", "new")
+        assert p.run("cat", p.save(), "a").stdout == b"new"
+        assert "captures scan everything: the watcher does not answer" in p.text("doctor", status=None)
+    finally:
+        os.kill(pid, signal.SIGCONT)
+    check_fallback(p, "late", "the watcher was too slow")
+
+
+def test_a_killed_watcher_is_passed_over(p):
+    os.kill(p.json("watch", "start")["pid"], signal.SIGKILL)
+    p.write("a", "new")
+    assert p.run("cat", p.save(), "a").stdout == b"new"
+    assert "captures scan everything: no watcher is running" in p.text("doctor", status=None)
+
+
+def in_namespace(p, script):
+    """Runs a script, in which $0 is unturn, with mounts and inotify limits of its own."""
+    script = f"""trap '"$0" watch stop >&2' EXIT\n{script}"""
+    done = subprocess.run(["unshare", "-rm", "sh", "-ec", script, UNTURN], cwd=p.root, env=p.env,
+                          capture_output=True, text=True)
+    assert done.returncode == 0, done.stderr
+    return done.stdout
+
+
+@needs_namespace
+def test_a_mount_and_its_end_are_scanned_and_explained(p):
+    p.write("d/f", "under\n")
+    output = in_namespace(p, """
+        "$0" watch start >&2
+        mount -t tmpfs tmpfs d; echo over >d/f; "$0" save >&2
+        echo again >d/f; "$0" save >&2
+        umount d; "$0" save >&2
+        for n in 1 2 3; do "$0" cat $n d/f; done
+        "$0" doctor""")
+    assert output.startswith("over\nagain\nunder\n")
+    assert "2 captures fell back to scanning, last just now: something was mounted" in output
+
+
+@needs_namespace
+def test_a_capture_that_sees_other_mounts_scans(p):
+    p.write("d/f", "under")
+    p.run("watch", "start")
+    p.sh("unshare -rm sh -ec 'mount -t tmpfs tmpfs d; printf over >d/f; unturn save'")
+    assert (p.run("cat", 1, "d/f").stdout, p.run("cat", p.save(), "d/f").stdout) == (b"over", b"under")
+    assert status(p)["last_fallback"]["reason"] == "other-mounts"
+
+
+@needs_namespace
+@pytest.mark.parametrize("limit, count, words", [
+    ("watches", 2, "the workspace has more folders than may be watched"),
+    ("instances", 0, "inotify or /proc cannot be used")])
+def test_the_kernels_limits_mean_scanning(p, limit, count, words):
+    p.sh("mkdir a b c; echo old >c/f")
+    output = in_namespace(p, f"""
+        echo {count} >/proc/sys/user/max_inotify_{limit}
+        "$0" watch start 2>&1 && exit 1
+        echo new >c/f; "$0" save >&2; "$0" cat 1 c/f; "$0" doctor""")
+    assert f"captures will scan it: {words}" in output and "\nnew\n" in output
+    assert re.search(f"warning +watcher +captures scan everything: {words}.*, last just now\n", output)
+
+
+@needs_namespace
+@pytest.mark.parametrize("folders, reason", [(75, None), (76, "too-few-watches")])
+def test_a_quarter_of_the_watches_is_left_to_others(p, folders, reason):
+    p.sh(f"seq 2 {folders} | xargs mkdir; echo 100 >../limit")
+    output = in_namespace(p, """
+        mount --bind ../limit /proc/sys/fs/inotify/max_user_watches
+        "$0" watch start >&2 || :
+        "$0" --json watch status""")
+    assert json.loads(output)["reason"] == reason
+
+
+@needs_namespace
 def test_a_mount_is_scanned_wherever_its_folder_moves(p):
     p.sh("mkdir d; echo under >d/f; echo 0 >../source")
-    script = """
+    output = in_namespace(p, """
         "$0" watch start >&2
         mount --bind ../source d/f
         n=0
@@ -118,10 +202,8 @@ def test_a_mount_is_scanned_wherever_its_folder_moves(p):
             "$0" save >&2
             "$0" cat $n $folder/f
         done
-        "$0" watch status"""
-    done = subprocess.run(["unshare", "-rm", "sh", "-ec", script, UNTURN], cwd=p.root, env=p.env,
-                          capture_output=True, text=True)
-    assert done.stdout.startswith("1\n2\n3\n4\n5\nWatching"), done.stderr
+        "$0" watch status""")
+    assert output.startswith("1\n2\n3\n4\n5\nWatching")
 
 
 def test_it_leaves_when_its_program_is_replaced(p):

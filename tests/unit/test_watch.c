@@ -1,8 +1,10 @@
 /* A watched scan must give what a full one gives, which rig_scan checks every time. */
+#include <linux/aio_abi.h>
 #include <signal.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -203,6 +205,22 @@ static void the_reason_for_a_full_scan_is_kept(void **state)
 	assert_int_equal(status_of(rig).last_trouble, WATCH_OVERFLOW);
 }
 
+static void an_overflow_leaves_no_watches_of_folders_that_are_gone(void **state)
+{
+	struct rig *rig = *state;
+	script("mkdir deleted moved stays");
+	start(rig, 0);
+	overflow_queue();
+	script("rmdir deleted; mv moved ..");
+	kill(watcher, SIGCONT);
+	assert_int_equal(status_of(rig).trouble, WATCH_FINE);
+	for (int round = 0; round < 3; round++) {
+		script("echo %d >stays/f", round);
+		rig_scan(rig);
+	}
+	assert_int_equal(status_of(rig).folders, 2);
+}
+
 static void gits_files_are_followed_without_being_watched(void **state)
 {
 	struct rig *rig = *state;
@@ -288,6 +306,27 @@ static void a_mapped_file_is_read_again_once_it_is_unmapped(void **state)
 	rig_scan(rig);
 }
 
+static void an_asynchronous_write_is_found_once_the_file_is_closed(void **state)
+{
+	struct rig *rig = *state;
+	script("echo 1 >f");
+	rig_let_settle();
+	start(rig, 0);
+	aio_context_t context = 0;
+	struct io_event done;
+	int fd = os_open(AT_FDCWD, "f", O_WRONLY, 0);
+	struct iocb request = {.aio_lio_opcode = IOCB_CMD_PWRITE,
+	                       .aio_fildes = (uint32_t)fd,
+	                       .aio_buf = (uintptr_t) "2",
+	                       .aio_nbytes = 1};
+	assert_int_equal(syscall(SYS_io_setup, 1, &context), 0);
+	assert_int_equal(syscall(SYS_io_submit, context, 1, &(struct iocb *){&request}), 1);
+	assert_int_equal(syscall(SYS_io_getevents, context, 1, 1, &done, NULL), 1);
+	syscall(SYS_io_destroy, context);
+	os_close(&fd);
+	rig_scan(rig);
+}
+
 static void folders_past_the_longest_path_are_scanned(void **state)
 {
 	struct rig *rig = *state;
@@ -364,10 +403,12 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		watch_test(random_changes_give_the_root_of_a_full_scan),
 		watch_test(the_reason_for_a_full_scan_is_kept),
+		watch_test(an_overflow_leaves_no_watches_of_folders_that_are_gone),
 		watch_test(gits_files_are_followed_without_being_watched),
 		watch_test(writes_through_other_links_are_found),
 		watch_test(what_reconciling_finds_is_checked_from_then_on),
 		watch_test(a_mapped_file_is_read_again_once_it_is_unmapped),
+		watch_test(an_asynchronous_write_is_found_once_the_file_is_closed),
 		watch_test(folders_past_the_longest_path_are_scanned),
 		watch_test(too_few_watches_mean_scanning),
 		watch_test(a_suspended_watcher_is_passed_over_and_can_be_stopped),
