@@ -34,6 +34,18 @@ bool is_one_of(const char *word, const char *choices)
 	return false;
 }
 
+const char **split_words(struct pool *pool, const char *line)
+{
+	const char **words = pool_alloc(pool, (strlen(line) / 2 + 2) * sizeof *words);
+	for (size_t count = 0; *(line += strspn(line, BLANKS)); count++) {
+		const char *closing = strchr("'\"", *line) ? strchr(line + 1, *line) : NULL;
+		size_t size = closing ? (size_t)(closing - line - 1) : strcspn(line, BLANKS);
+		words[count] = pool_copy(pool, closing ? line + 1 : line, size);
+		line = closing ? closing + 1 : line + size;
+	}
+	return words;
+}
+
 char *splice_text(struct pool *pool, const char *text, size_t start, size_t end, const char *with)
 {
 	struct draft draft;

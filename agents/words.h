@@ -4,6 +4,8 @@
 
 #include "agents/pool.h"
 
+#define BLANKS " \t\r\n"
+
 /* False when either is NULL. */
 bool same(const char *a, const char *b);
 /* What follows `prefix`; NULL when `text` is NULL or starts otherwise. */
@@ -11,6 +13,8 @@ const char *after_prefix(const char *text, const char *prefix);
 bool ends_with(const char *text, const char *suffix);
 /* Whether `word` is among the choices in "a|b|c". */
 bool is_one_of(const char *word, const char *choices);
+/* Ends with NULL. Quotes count only around a whole word, so that a label may say "it's". */
+const char **split_words(struct pool *pool, const char *line);
 
 /* `text` with the bytes from `start` to `end` replaced. */
 char *splice_text(struct pool *pool, const char *text, size_t start, size_t end, const char *with);

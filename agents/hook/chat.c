@@ -16,8 +16,6 @@ enum {
 	MAX_REPLY_SIZE = 32 << 10
 };
 
-#define BLANKS " \t\r\n"
-
 static bool user_defines(struct call *call, const char *folder, const char *name)
 {
 	struct contents file;
@@ -41,19 +39,6 @@ bool chat_is_ours(struct call *call, const char *prompt)
 	project = project ? project : call->directory ? call->directory : ".";
 	return !user_defines(call, agent_home(&call->pool, call->agent), name) &&
 	       !user_defines(call, pool_format(&call->pool, "%s/.claude", project), name);
-}
-
-/* Quotes count only around a whole word, so that a label may say "it's". */
-static const char **split_words(struct pool *pool, const char *line)
-{
-	const char **words = pool_alloc(pool, (strlen(line) / 2 + 2) * sizeof *words);
-	for (size_t count = 0; *(line += strspn(line, BLANKS)); count++) {
-		const char *closing = strchr("'\"", *line) ? strchr(line + 1, *line) : NULL;
-		size_t size = closing ? (size_t)(closing - line - 1) : strcspn(line, BLANKS);
-		words[count] = pool_copy(pool, closing ? line + 1 : line, size);
-		line = closing ? closing + 1 : line + size;
-	}
-	return words;
 }
 
 static bool take(struct chat *chat, const char *choices)

@@ -29,8 +29,7 @@ static size_t take_number(const char **text)
 	return number;
 }
 
-/* Reads "1 3, 5-8". False if it is anything else, or out of range. */
-static bool mark_chosen(const char *text, bool *chosen, size_t count)
+bool choose_by_numbers(const char *text, bool *chosen, size_t count)
 {
 	memset(chosen, 0, count * sizeof *chosen);
 	while (*(text += strspn(text, " ,"))) {
@@ -52,7 +51,7 @@ static bool ask_which(struct cli *cli, bool *chosen, size_t count)
 	char answer[ANSWER_SIZE];
 	while (cli_ask(cli, "Undo which (such as 1 3 5-8; nothing to go back)?", answer,
 	               sizeof answer)) {
-		if (mark_chosen(answer, chosen, count))
+		if (choose_by_numbers(answer, chosen, count))
 			return true;
 		cli_warn(cli, "give numbers from 1 to %zu", count);
 	}

@@ -4,7 +4,6 @@
 #include <poll.h>
 #include <signal.h>
 #include <stdlib.h>
-#include <string.h>
 #include <sys/socket.h>
 #include <unistd.h>
 
@@ -26,17 +25,12 @@ static bool stand_in(const int fds[WIRE_DESCRIPTORS])
 	return fchdir(fds[WIRE_DESCRIPTORS - 1]) == 0;
 }
 
-/* Splits off the words, and adopts the variables after them. */
-static bool unpack(const struct wire_header *header, char *text, const char **words)
+static bool adopt_variables(char *const *assignments)
 {
-	size_t count = 0;
-	for (char *end = text + header->text_size; text < end; text += strlen(text) + 1) {
-		if (count < header->word_count)
-			words[count++] = text;
-		else if (wire_carries_variable(text) && putenv(text))
+	for (; *assignments; assignments++)
+		if (putenv(*assignments))
 			return false;
-	}
-	return count == header->word_count;
+	return true;
 }
 
 /* The client's Ctrl-C, or its end, arrives as activity on the connection. */
@@ -62,18 +56,17 @@ static _Noreturn void work(const struct supervisor *supervisor, int connection)
 	struct wire_header header;
 	int fds[WIRE_DESCRIPTORS];
 	char *text = NULL;
-	const char **words = NULL;
+	char **words = NULL;
 	close(supervisor->listener);
 	/* Outside the terminal's job control, the worker can ask on the client's behalf. */
 	setsid();
 	if (landlock_enforce(supervisor->ruleset) == 0 &&
 	    wire_receive(connection, supervisor->address, &header, fds, &text) && stand_in(fds) &&
-	    (words = calloc((size_t)header.word_count + 1, sizeof *words)) &&
-	    unpack(&header, text, words)) {
+	    (words = wire_split(&header, text)) && adopt_variables(words + header.word_count)) {
 		cancel_on_activity(connection);
 		unsigned char code =
 			(unsigned char)cli_main(&(struct cli_host){.confined = supervisor->session},
-		                                words, header.word_count);
+		                                (const char *const *)words, header.word_count);
 		fflush(NULL);
 		send(connection, &code, 1, MSG_NOSIGNAL);
 	}

@@ -124,6 +124,19 @@ bool wire_receive(int connection, const char *address, struct wire_header *heade
 	                                            MSG_WAITALL) == header->text_size);
 }
 
+char **wire_split(const struct wire_header *header, char *text)
+{
+	char *end = text + header->text_size;
+	size_t count = 0, kept = 0;
+	for (char *at = text; at < end; at += strlen(at) + 1)
+		count++;
+	char **strings = count < header->word_count ? NULL : calloc(count + 1, sizeof *strings);
+	for (char *at = text; strings && at < end; at += strlen(at) + 1)
+		if (kept < header->word_count || wire_carries_variable(at))
+			strings[kept++] = at;
+	return strings;
+}
+
 bool wire_carries_variable(const char *assignment)
 {
 	static const char *const prefixes[] = {"NO_COLOR=", "TERM=", "CLAUDE_PROJECT_DIR=",

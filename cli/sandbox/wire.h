@@ -37,6 +37,11 @@ bool wire_send(int connection, const struct wire_header *header, const int fds[W
 /* The text is allocated, and ends in a NUL. Fails unless the request bears `address`. */
 bool wire_receive(int connection, const char *address, struct wire_header *header,
                   int fds[WIRE_DESCRIPTORS], char **text);
+/*
+ * Points into a received text: at its words, then at those of its variables that count, and ends
+ * with NULL. Free the list. NULL when words are missing, or memory.
+ */
+char **wire_split(const struct wire_header *header, char *text);
 
 /* Whether a client's NAME=VALUE counts in the worker. None that says where to write does. */
 bool wire_carries_variable(const char *assignment);
