@@ -12,6 +12,42 @@ enum {
 	MAX_KEY_SIZE = 64
 };
 
+/* Up to and including the first colon or comma that is in no string. json-c takes either quote. */
+static size_t piece_size(const char *text, size_t size)
+{
+	char quote = 0;
+	for (size_t at = 0; at < size; at++) {
+		if (quote && text[at] == '\\')
+			at++;
+		else if (quote && text[at] == quote)
+			quote = 0;
+		else if (!quote && (text[at] == '"' || text[at] == '\''))
+			quote = text[at];
+		else if (!quote && (text[at] == ':' || text[at] == ','))
+			return at + 1;
+	}
+	return size;
+}
+
+/*
+ * Out of memory, json-c 0.16 says nothing: it leaves parts out, blames the text, or goes on without
+ * a key and crashes at the end of its value. Only errno tells, and the next number clears that. So
+ * it is given no more than one key or value at a time.
+ */
+static struct json_object *feed(struct json_tokener *tokener, const char *piece, size_t size)
+{
+	errno = 0;
+	struct json_object *value = json_tokener_parse_ex(tokener, piece, (int)size);
+	if (errno == ENOMEM)
+		pool_give_up();
+	return value;
+}
+
+static bool wants_more(struct json_tokener *tokener)
+{
+	return json_tokener_get_error(tokener) == json_tokener_continue;
+}
+
 struct json_object *value_parse(struct pool *pool, const char *text, size_t size)
 {
 	if (size >= INT_MAX)
@@ -19,15 +55,15 @@ struct json_object *value_parse(struct pool *pool, const char *text, size_t size
 	struct json_tokener *tokener = json_tokener_new_ex(MAX_DEPTH);
 	if (!tokener)
 		pool_give_up();
-	errno = 0;
-	struct json_object *value = json_tokener_parse_ex(tokener, text, (int)size);
-	size_t end = json_tokener_get_parse_end(tokener);
+	struct json_object *value;
+	size_t end = 0;
+	do {
+		value = feed(tokener, text + end, piece_size(text + end, size - end));
+		end += json_tokener_get_parse_end(tokener);
+	} while (wants_more(tokener) && end < size);
 	/* A number is not known to be whole until something follows it. */
-	if (!value && json_tokener_get_error(tokener) == json_tokener_continue)
-		value = json_tokener_parse_ex(tokener, " ", 1);
-	/* Out of memory, json-c leaves parts out or blames the text, and says nothing itself. */
-	if (errno == ENOMEM)
-		pool_give_up();
+	if (wants_more(tokener))
+		value = feed(tokener, " ", 1);
 	json_tokener_free(tokener);
 	if (value)
 		pool_own_json(pool, value);
@@ -75,8 +111,10 @@ bool flag_at(struct json_object *root, const char *path)
 
 const char *value_print(struct json_object *value)
 {
-	const char *text = json_object_to_json_string_ext(value, JSON_C_TO_STRING_NOSLASHESCAPE);
-	return text ? text : "{}";
+	const char *text = json_spell(value);
+	if (!text)
+		pool_give_up();
+	return text;
 }
 
 const char *quoted(struct pool *pool, const char *text)

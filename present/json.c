@@ -1,5 +1,6 @@
 #include "present/json.h"
 
+#include <errno.h>
 #include <limits.h>
 #include <stdlib.h>
 #include <string.h>
@@ -146,10 +147,18 @@ void json_put_time(json_object **object, const char *key, int64_t time)
 	json_put_text(object, key, text);
 }
 
+const char *json_spell(json_object *value)
+{
+	/* Where its buffer cannot grow, json-c leaves a piece out and carries on. */
+	errno = 0;
+	const char *text = json_object_to_json_string_ext(value, FORMAT);
+	return errno == ENOMEM ? NULL : text;
+}
+
 /* Trades a value for a small one that prints the same. */
 static json_object *freeze(json_object *value)
 {
-	const char *text = value ? json_object_to_json_string_ext(value, FORMAT) : NULL;
+	const char *text = value ? json_spell(value) : NULL;
 	char *copy = text ? strdup(text) : NULL;
 	json_object *frozen = copy ? json_object_new_boolean(true) : NULL;
 	json_object_put(value);
@@ -189,11 +198,10 @@ static void write_line(FILE *out, const char *text, size_t size)
 
 bool json_print(FILE *out, json_object *object)
 {
-	size_t size = 0;
-	const char *text = object ? json_object_to_json_string_length(object, FORMAT, &size) : NULL;
+	const char *text = object ? json_spell(object) : NULL;
 	bool complete = text != NULL;
 	if (complete)
-		write_line(out, text, size);
+		write_line(out, text, strlen(text));
 	json_object_put(object);
 	return complete;
 }

@@ -40,6 +40,8 @@ json_object *json_text(const char *text);
  */
 void json_append(json_object **array, json_object *value);
 
+/* On one line; valid until the value changes. NULL if memory ran out. */
+const char *json_spell(json_object *value);
 /* One line, which is safe on a terminal too. Frees the object. False if memory ran out. */
 bool json_print(FILE *out, json_object *object);
 

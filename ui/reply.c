@@ -3,6 +3,8 @@
 #include <stdbool.h>
 #include <string.h>
 
+#include "present/json.h"
+
 #define TEXT "text/plain; charset=utf-8"
 
 /* Trusted types without any policy: the page cannot turn a string into markup even by mistake. */
@@ -76,7 +78,7 @@ enum MHD_Result reply_text(struct MHD_Connection *connection, unsigned status, c
 enum MHD_Result reply_json(struct MHD_Connection *connection, unsigned status,
                            struct json_object *body)
 {
-	const char *text = json_object_to_json_string_ext(body, JSON_C_TO_STRING_NOSLASHESCAPE);
+	const char *text = json_spell(body);
 	return text ? send_reply(connection, text_reply(status, "application/json", text)) : MHD_NO;
 }
 

@@ -2,6 +2,7 @@
 #include <inttypes.h>
 #include <string.h>
 
+#include "agents/values.h"
 #include "cli/cli.h"
 #include "present/escape.h"
 
@@ -9,12 +10,20 @@ enum {
 	VALUE_COLUMNS = 8
 };
 
+static json_object *parsed(const char *text)
+{
+	struct pool pool = {0};
+	json_object *value = json_object_get(value_parse(&pool, text, strlen(text)));
+	pool_release(&pool);
+	return value;
+}
+
 static json_object *json_of_setting(const struct unturn_setting *setting)
 {
 	json_object *object = json_object_new_object();
 	json_put_text(&object, "key", setting->key);
-	json_put(&object, "value", json_tokener_parse(setting->value));
-	json_put(&object, "default", json_tokener_parse(setting->default_value));
+	json_put(&object, "value", parsed(setting->value));
+	json_put(&object, "default", parsed(setting->default_value));
 	json_put_text(&object, "source", setting->line ? "file" : "default");
 	if (setting->line)
 		json_put_number(&object, "line", (int64_t)setting->line);
