@@ -5,7 +5,7 @@ TEST_SUITES += test-torture
 PRIVATELY = $(shell unshare --mount true 2>/dev/null && echo unshare --mount)
 TORTURE_TESTS = $(PRIVATELY) $(PYTHON) -m pytest -q --numprocesses $(JOBS) tests/torture
 
-.PHONY: test-torture torture test-portable test-threads coverage
+.PHONY: test-torture torture test-user test-portable test-threads coverage
 
 test-torture:
 	@$(TORTURE_TESTS)
@@ -14,12 +14,12 @@ torture: everything ## Every fault point, power cut, race and limit; as root, fo
 	@scripts/install-packages torture
 	@TORTURE=full $(TORTURE_TESTS)
 
-# The injector hides the calls that only Linux has from a command that lies in such a folder.
-test-portable: everything ## The command's tests with the POSIX fallbacks forced
-	@rm -rf $(BUILD)/portable && mkdir $(BUILD)/portable
-	@ln -s $(abspath $(BUILD))/* $(BUILD)/portable/
-	@cp --remove-destination $(BUILD)/unturn-faulty $(BUILD)/portable/unturn
-	@UNTURN_BUILD=$(abspath $(BUILD))/portable $(PYTHON) -m pytest -q --numprocesses $(JOBS)
+# The torture tests choose for themselves when the fallbacks are forced.
+test-user: everything ## The tests as a user who is not root, then again with the POSIX fallbacks forced
+	@tests/torture/as-user $(BUILD) scripts/run-suites test-unit test-cli test-torture test-portable
+
+test-portable:
+	@$(BUILD)/tests/posix-only $(MAKE) test-unit test-cli
 
 test-threads: ## The unit and command tests under ThreadSanitizer
 	@$(MAKE) BUILD=build-tsan CMAKE_FLAGS=-DUNTURN_SANITIZE=thread test TEST_SUITES="test-unit test-cli"

@@ -16,3 +16,5 @@ if(COMMAND embed_libraries)
 endif()
 # Exported, so that SQLite's and every other library's calls come here too.
 set_target_properties(unturn-faulty PROPERTIES ENABLE_EXPORTS ON RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+
+add_executable(posix-only posix_only.c)

@@ -154,11 +154,13 @@ class Machine:
         return [disk.cut() for disk in self.disks]
 
     def boot(self, cut):
+        self.rig.kill_watcher()
         for disk in reversed(self.disks):
             disk.unmount()
         for disk, pieces in zip(self.disks, cut):
             disk.boot(pieces)
 
     def close(self):
+        self.rig.kill_watcher()
         for disk in reversed(self.disks):
             disk.close()

@@ -3,7 +3,8 @@
 import json
 import signal
 
-from torture.rig import as_listed, differences
+from torture.readback import judge_checkpoint
+from torture.rig import differences
 
 DONE, FAILED, PARTLY_DONE, KILLED = 0, 1, 3, -signal.SIGKILL
 
@@ -12,35 +13,40 @@ def is_staged(path):
     return "/.unturn-" in path
 
 
-def key(checkpoint):
-    return checkpoint["workspace"], checkpoint["ref"]
+def contents(files):
+    return {(path, data) for path, (_, data) in files.items() if data is not None and not is_staged(path)}
+
+
+class FreshCheckpoints:
+    """Takes checkpoints, which have to be complete and true of the files as they are."""
+
+    def __init__(self, rig):
+        self.rig, self.proven = rig, {}
+
+    def take(self, args=("save",)):
+        answer, files = json.loads(self.rig.succeed("--json", *args)), self.rig.files()
+        assert not [gap for gap in answer["gaps"] if gap["warning"]]
+        tree = answer["checkpoint"]["tree"]
+        if self.proven.get(tree) != files:
+            judge_checkpoint(self.rig, answer["checkpoint"], [files])
+            self.proven[tree] = files
 
 
 class Witness:
     """Sees an operation run without any fault, and then judges other runs from the same start."""
 
     def __init__(self, rig, operation):
-        self.rig, self.operation = rig, operation
+        self.rig, self.operation, self.fresh = rig, operation, FreshCheckpoints(rig)
         self.old = rig.files()
-        self.new, self.after, self.trees = self.old, {}, set()
-        # Looking would be what recovers, so a crashed restore has no history "before".
+        self.new, self.after, self.clean = self.old, {}, None
         self.recovers = any(map(is_staged, self.old))
-        self.before = {} if self.recovers or operation.starts_damaged else self.checkpoints()[0]
 
     def watch_clean_run(self, outcome):
         assert outcome.status == DONE, outcome
-        self.new = self.rig.files()
-        self.after, _ = self.checkpoints()
-        self.trees = {checkpoint["tree"] for checkpoint in (*self.before.values(), *self.after.values())}
+        self.clean, self.new = outcome, self.rig.files()
+        self.after, _ = self.rig.checkpoints()
         assert (self.new != self.old) == (self.recovers or self.operation.reverse is not None)
         assert not any(map(is_staged, self.new))
-
-    def checkpoints(self):
-        """Is "the next command": returns all checkpoints, and what it said on the side."""
-        output = self.rig.succeed("--json", "list", "--steps", "--everywhere")
-        start = output.index("{\n") if "{\n" in output else output.index('{"')
-        answer, end = json.JSONDecoder().raw_decode(output, start)
-        return {key(item): item for item in answer["checkpoints"]}, output[:start] + output[end:]
 
     def judge(self, outcome):
         """Returns which way it went."""
@@ -50,12 +56,13 @@ class Witness:
         found = self.rig.files()
         if self.operation.starts_damaged and outcome.status != DONE:
             self.rig.succeed(*self.operation.args)
-        checkpoints, said = self.checkpoints()
+        checkpoints, said = self.rig.checkpoints()
         files = self.rig.files()
         assert files == found or "interrupted" in said, "the next command changed files silently"
         way = self.judge_files(outcome, files, said)
         self.rig.succeed("store", "verify")
         self.judge_history(outcome, checkpoints)
+        self.judge_contents(checkpoints, files)
         self.carry_on(outcome, way)
         return way
 
@@ -85,35 +92,29 @@ class Witness:
             assert any(part in outcome.output for part in parts), f"{path} is not named"
 
     def judge_history(self, outcome, checkpoints):
-        for name, checkpoint in self.before.items():
-            allowed = [checkpoint, *[self.after.get(name)] * self.operation.rewrites_history]
-            assert checkpoints.get(name, {}).get("tree") in [item and item["tree"] for item in allowed], name
-        if outcome.status == DONE and not self.recovers:
-            numbered = {name for name in self.after if "." not in name[1]}
-            assert numbered <= checkpoints.keys(), "an acknowledged checkpoint is missing"
-        for checkpoint in checkpoints.values():
-            if checkpoint["tree"] not in self.trees and not self.recovers:
-                self.judge_checkpoint(checkpoint)
+        """No acknowledged checkpoint is missing."""
+        def tree(among, name):
+            return among.get(name, {}).get("tree")
 
-    def judge_fresh_checkpoint(self):
-        saved = json.loads(self.rig.succeed("--json", "save"))
-        assert not [gap for gap in saved["gaps"] if gap["warning"]]
-        if saved["checkpoint"]["tree"] not in self.trees:
-            self.judge_checkpoint(saved["checkpoint"], [self.new])
+        for name, (checkpoint, _) in self.rig.acknowledged.items():
+            allowed = [checkpoint["tree"], *[tree(self.after, name)] * self.operation.rewrites_history]
+            assert tree(checkpoints, name) in allowed, f"checkpoint {name} is missing or changed"
+        if outcome.status == DONE:
+            # A fault that leaves a gap can add a step, or spare one.
+            due = {name for name in self.after if outcome is self.clean or "." not in name[1]}
+            assert due <= checkpoints.keys(), "an acknowledged checkpoint is missing"
 
-    def judge_checkpoint(self, checkpoint, states=None):
-        """It may have gaps. All else in it, and all that it lacks, has to be true."""
-        root = checkpoint["workspace"]
-        listing = json.loads(self.rig.succeed("--json", "-C", root, "ls", checkpoint["ref"]))
-        listed = {item["path"]: item for item in listing["entries"] if not item["path"].startswith("/")}
-        gaps = [gap["path"] + "/" for gap in listing["gaps"]] + [".git/"]
-        moments = [{path.removeprefix(f"{root}/"): as_listed(*entry) for path, entry in files.items()
-                    if path.startswith(f"{root}/")} for files in states or (self.old, self.new)]
-        for path in set(listed).union(*moments):
-            item = listed.get(path)
-            if item or not f"{path}/".startswith(tuple(gaps)):
-                entry = item and (int(str(item["mode"]), 8) * (item["type"] != "symlink"), item["sha256"])
-                assert entry in [moment.get(path) for moment in moments], (checkpoint["ref"], path, entry)
+    def judge_contents(self, checkpoints, files):
+        """Every checkpoint comes back as it was taken, and between them they hold all that was replaced."""
+        lately = [self.old, self.new, files, *self.operation.earlier]
+        saved = set()
+        for name, checkpoint in checkpoints.items():
+            _, moments = self.rig.acknowledged.get(name, (None, lately))
+            # A recovery saves edits when it has already put some files in order.
+            mixed = self.recovers and moments is lately
+            saved |= contents(judge_checkpoint(self.rig, checkpoint, moments, mixed))
+        lost = contents(self.old) - contents(files) - saved
+        assert not lost, f"replaced without being saved: {str(lost)[:500]}"
 
     def carry_on(self, outcome, way):
         """Nothing is stuck, no cache was poisoned, and the history agrees with the files."""
@@ -121,7 +122,7 @@ class Witness:
             return
         if self.operation.reverse is None:
             self.rig.succeed(*self.operation.args)
-            self.judge_fresh_checkpoint()
+            self.fresh.take()
         elif way == "old":
             self.rig.succeed(*self.operation.args)
             assert not differences(self.rig.files(), self.new)

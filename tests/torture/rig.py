@@ -2,13 +2,18 @@
 
 import contextlib
 import dataclasses
-import hashlib
+import json
 import os
 import re
+import select
+import shutil
 import signal
 import sqlite3
 import stat
 import subprocess
+import tempfile
+import time
+from pathlib import Path
 
 from support.project import BUILD, Project
 
@@ -17,6 +22,7 @@ FAULTY = BUILD / "unturn-faulty"
 FULL = os.environ.get("TORTURE") == "full"
 SEED = os.environ.get("TORTURE_SEED", "1")
 MEMORY_FOLDER = "/dev/shm" if os.access("/dev/shm", os.W_OK) else "/var/tmp"
+PATIENCE = 120
 REPORT = re.compile(r"\nfault: calls=(\d+) first=(\w+) leaked=(-?\d+) open=(-?\d+)\n")
 
 
@@ -73,12 +79,6 @@ def differences(a, b):
     return sorted(path for path in a.keys() | b.keys() if a.get(path) != b.get(path))
 
 
-def as_listed(mode, data):
-    """An entry as `unturn ls` describes it."""
-    return (0 if stat.S_ISLNK(mode) else stat.S_IMODE(mode),
-            None if data is None else hashlib.sha256(data).hexdigest())
-
-
 @dataclasses.dataclass
 class Outcome:
     status: int
@@ -103,6 +103,17 @@ class Rig(Project):
         self.other = self.root.with_name("other")
         self.faults = {"no_root": 1, "one_thread": 1}
         self.configure(watch=False)
+        # For each checkpoint that `prepare` saw made: its description, and the files before and after.
+        self.acknowledged = {}
+        self.checkpoints_read = 0
+        self.watcher = None
+        # Not on the disks whose power is cut, and no part of what is frozen.
+        self.scratch = Path(tempfile.mkdtemp(prefix="unturn-scratch-", dir=MEMORY_FOLDER))
+
+    def close(self):
+        self.kill_watcher()
+        shutil.rmtree(self.scratch)
+        super().close()
 
     def files(self):
         """All that a restore may touch."""
@@ -115,6 +126,7 @@ class Rig(Project):
         return read_tree(str(self.base), {})
 
     def thaw(self, frozen, present=None):
+        self.kill_watcher()
         write_tree(present or self.freeze(), frozen)
 
     def fold_log(self):
@@ -134,16 +146,65 @@ class Rig(Project):
 
     @staticmethod
     def finish(process):
-        try:
-            output, _ = process.communicate(timeout=120)
-        finally:
+        """Not by `communicate`, whose timeout has it sleep for a good part of what a run takes."""
+        output = b""
+        with process:
+            while select.select([process.stdout], [], [], PATIENCE)[0]:
+                piece = os.read(process.stdout.fileno(), 1 << 16)
+                if not piece:
+                    return Outcome.of(process.wait(), output)
+                output += piece
             process.kill()
-        return Outcome.of(process.returncode, output)
+        raise TimeoutError(f"{process.args} hangs after {output}")
 
     def succeed(self, *args, **faults):
         outcome = self.attempt(args, **faults)
         assert outcome.status == 0, (args, outcome)
         return outcome.output
+
+    def checkpoints(self):
+        """Is "the next command": returns all checkpoints, and what it said on the side."""
+        output = self.succeed("--json", "list", "--steps", "--everywhere")
+        start = output.index('{"')
+        answer, end = json.JSONDecoder().raw_decode(output, start)
+        return ({(item["workspace"], item["ref"]): item for item in answer["checkpoints"]},
+                output[:start] + output[end:])
+
+    def prepare(self, *args):
+        """Runs a command whose checkpoints have to outlast whatever follows."""
+        before = self.files()
+        self.succeed(*args)
+        moments = [before, self.files()]
+        for name, checkpoint in self.checkpoints()[0].items():
+            self.acknowledged.setdefault(name, (checkpoint, moments))
+
+    def has_socket(self):
+        return any(path.is_socket() for path in self.store.rglob("*"))
+
+    def start_watcher(self, **faults):
+        """Returns once captures rely on it, or a fault has kept that from happening."""
+        self.watcher = self.start(["watch", "serve"], **faults)
+        deadline = time.monotonic() + PATIENCE
+        while self.watcher.poll() is None and not self.has_socket():
+            assert time.monotonic() < deadline, "the watcher neither listens nor exits"
+            time.sleep(0.001)
+        # As `watch start` does, which would also put a watcher of its own in the place of a dead one.
+        for _ in range(2):
+            self.succeed("watch", "reconcile")
+
+    def stop_watcher(self):
+        """One that can no longer hear the request is killed."""
+        self.succeed("watch", "stop")
+        with contextlib.suppress(subprocess.TimeoutExpired):
+            self.watcher.wait(0.1 if self.has_socket() else PATIENCE)
+        return self.kill_watcher()
+
+    def kill_watcher(self):
+        watcher, self.watcher = self.watcher, None
+        if not watcher:
+            return None
+        watcher.kill()
+        return self.finish(watcher)
 
     def crash(self, args, **where):
         outcome = self.attempt(args, kind="kill", **where)

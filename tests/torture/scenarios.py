@@ -10,9 +10,11 @@ import os
 import random
 import shutil
 import sqlite3
+import time
 import typing
 
 from support.project import numbered
+from torture.promises import is_staged
 
 SCENARIOS = {}
 
@@ -28,10 +30,14 @@ class Operation:
     starts_damaged: bool = False
     # Too many calls to try each.
     large: bool = False
-    # Its front end exits when memory runs out, and json-c then loses a block: neither counts as a leak.
+    # Its front end exits on the spot when memory runs out, and what it holds then is no leak.
     exits_without_memory: bool = False
     # What else must hold straight after the command, given its outcome.
     check: typing.Callable = lambda outcome: None
+    # Other states of the files, of which a crashed command or its recovery may have taken a checkpoint.
+    earlier: list = dataclasses.field(default_factory=list)
+    # The end of the preparation, which cannot be frozen and so is done again before each run.
+    lead_in: typing.Callable = lambda: None
 
 
 def scenario(function):
@@ -56,9 +62,9 @@ def edit(rig):
 
 
 def take_turn(rig, script):
-    rig.succeed(*event("turn-start"))
+    rig.prepare(*event("turn-start"))
     rig.sh(script)
-    rig.succeed(*event("turn-end"))
+    rig.prepare(*event("turn-end"))
 
 
 @scenario
@@ -71,7 +77,7 @@ def first_save(rig):
 def save(rig):
     populate(rig)
     rig.sh("git init -q --template= . && git add a.txt")
-    rig.succeed("save")
+    rig.prepare("save")
     edit(rig)
     rig.write("chunked.bin", random.Random(1).randbytes(1000) * 400)
     rig.sh("ln -s a.txt link")
@@ -92,9 +98,9 @@ def add_event_scenario(index):
     def prepare(rig):
         populate(rig)
         (rig.home / ".profile").write_text("outside\n")
-        rig.succeed("save")
+        rig.prepare("save")
         for earlier in EVENTS[:index]:
-            rig.succeed(*earlier)
+            rig.prepare(*earlier)
         edit(rig)
         return Operation(EVENTS[index])
 
@@ -105,17 +111,69 @@ for number in range(len(EVENTS)):
     add_event_scenario(number)
 
 
+def populate_for_watcher(rig):
+    for path in ("a.txt", "src/b.txt", "old/deep/c.txt", "quiet/d.txt"):
+        rig.write(path, f"{path}\n")
+    # A file that was written in the same tick as a scan is read again, whatever the watcher says.
+    time.sleep(0.05)
+    rig.prepare("save")
+
+
+def edit_and_move(rig):
+    rig.write("src/b.txt", "edited\n")
+    rig.write("made/e.txt", "new\n")
+    (rig.root / "old").rename(rig.root / "moved")
+
+
+def edit_in_new_places(rig):
+    rig.write("made/e.txt", "edited\n")
+    rig.write("moved/deep/f.txt", "new\n")
+    (rig.root / "a.txt").unlink()
+
+
+def edit_in_settled_places(rig):
+    (rig.root / "made/e.txt").unlink()
+    (rig.root / "moved/deep/c.txt").chmod(0o600)
+    rig.write("quiet/d.txt", "edited\n")
+
+
+# Each is seen only if the watcher has kept up with those before it.
+WATCHED_EDITS = [edit_and_move, edit_in_new_places, edit_in_settled_places]
+
+
+def watched(rig, args):
+    def lead_in():
+        rig.start_watcher()
+        WATCHED_EDITS[0](rig)
+
+    return Operation(args, lead_in=lead_in)
+
+
+@scenario
+def watched_save(rig):
+    populate_for_watcher(rig)
+    return watched(rig, ["save"])
+
+
+@scenario
+def watched_event(rig):
+    populate_for_watcher(rig)
+    rig.prepare(*event("turn-start", "--tools"))
+    rig.prepare(*event("tool-start", "--tool", "terminal", "--call", "1"))
+    return watched(rig, event("tool-end", "--call", "1"))
+
+
 @scenario
 def undo(rig):
     """A merge with a hand edit, a deletion, a creation, and a file outside the workspace."""
     populate(rig)
     (rig.home / ".profile").write_text("outside\n")
-    rig.succeed(*event("turn-start"))
-    rig.succeed(*event("tool-start", "--tool", "write_file", "--path", rig.home / ".profile"))
+    rig.prepare(*event("turn-start"))
+    rig.prepare(*event("tool-start", "--tool", "write_file", "--path", rig.home / ".profile"))
     (rig.home / ".profile").write_text("agent\n")
     edit(rig)
     rig.sh("rm src/b.txt")
-    rig.succeed(*event("turn-end"))
+    rig.prepare(*event("turn-end"))
     rig.write("a.txt", numbered(n3="agent", n20="mine"))
     return Operation(["undo"], reverse=["redo"])
 
@@ -124,7 +182,7 @@ def undo(rig):
 def redo(rig):
     populate(rig)
     take_turn(rig, "echo agent >>a.txt; rm -r src")
-    rig.succeed("undo")
+    rig.prepare("undo")
     return Operation(["redo"], reverse=["undo"])
 
 
@@ -133,7 +191,7 @@ def restore(rig):
     """Types are swapped, modes change, and some of it happens in a read-only directory."""
     rig.sh("""mkdir -p ro was-dir gone; echo 1 | tee ro/edited was-dir/x was-file gone/x mode >/dev/null
               ln -s mode was-link; chmod 555 ro gone""")
-    rig.succeed("save")
+    rig.prepare("save")
     take_turn(rig, """chmod 755 gone; rm -r was-* gone; mkdir was-file; ln -s ro was-dir; chmod 755 mode
                       echo 2 | tee ro/edited was-file/y was-link added >/dev/null""")
     return Operation(["restore", 1], reverse=["redo"])
@@ -143,7 +201,7 @@ def restore(rig):
 def restore_portably(rig):
     rig.faults["portable"] = 1
     rig.sh("mkdir was-dir; echo 1 | tee edited gone was-dir/x >/dev/null")
-    rig.succeed("save")
+    rig.prepare("save")
     take_turn(rig, "rm -r gone was-dir; echo 2 | tee edited was-dir added >/dev/null")
     return Operation(["restore", 1], reverse=["redo"])
 
@@ -154,7 +212,7 @@ def restore_many(rig):
     rig.faults["one_thread"] = 0
     for number in range(140):
         rig.write(f"gone/{number}", f"{number}\n")
-    rig.succeed("save")
+    rig.prepare("save")
     take_turn(rig, "mv gone added")
     return Operation(["restore", 1], reverse=["redo"], large=True)
 
@@ -162,19 +220,19 @@ def restore_many(rig):
 @scenario
 def restore_two_workspaces(rig):
     rig.write("a.txt", "1\n")
-    rig.sh("mkdir ../other; echo 1 >../other/b.txt")
-    rig.succeed("-C", rig.other, "save")
-    rig.succeed(*event("turn-start"))
-    rig.succeed(*event("tool-start", "--tool", "write_file", "--path", rig.other / "b.txt"))
+    rig.sh("mkdir -p ../other; echo 1 >../other/b.txt")
+    rig.prepare("-C", rig.other, "save")
+    rig.prepare(*event("turn-start"))
+    rig.prepare(*event("tool-start", "--tool", "write_file", "--path", rig.other / "b.txt"))
     rig.sh("echo 2 | tee a.txt ../other/b.txt >/dev/null")
-    rig.succeed(*event("turn-end"))
+    rig.prepare(*event("turn-end"))
     return Operation(["restore", "chat"], reverse=["redo"])
 
 
 @scenario
 def restore_deleted_workspace(rig):
     rig.write("src/b.txt", "b\n")
-    rig.succeed("save")
+    rig.prepare("save")
     shutil.rmtree(rig.root)
     return Operation(["restore", 1], reverse=[])
 
@@ -188,9 +246,9 @@ def restore_conversation(rig):
     for number in range(2):
         transcript.write_text("".join(lines[:number + 1]))
         chat = ["--agent", "claude", "--transcript", transcript, "--anchor", f"p{number}"]
-        rig.succeed(*event("turn-start", *chat))
+        rig.prepare(*event("turn-start", *chat))
         rig.write("a.txt", f"{number}\n")
-        rig.succeed(*event("turn-end", *chat))
+        rig.prepare(*event("turn-end", *chat))
 
     def check(outcome):
         branches = {path.stem: path.read_text() for path in transcript.parent.glob("*.jsonl")}
@@ -216,7 +274,7 @@ def prune(rig):
     rig.write("kept", noise(0))
     for number in range(1, 4):
         rig.write("changing", noise(number))
-        rig.succeed("save")
+        rig.prepare("save")
 
     return Operation(["store", "prune", "--keep", 1], rewrites_history=True)
 
@@ -236,7 +294,7 @@ def forget(rig):
 @scenario
 def repair_pack(rig):
     rig.write("a", noise(0))
-    rig.succeed("save")
+    rig.prepare("save")
     pack = next((rig.store / "packs").iterdir())
     pack.write_bytes(pack.read_bytes().replace(noise(0)[:8], bytes(8)))
     return Operation(["store", "repair"], starts_damaged=True)
@@ -245,7 +303,7 @@ def repair_pack(rig):
 @scenario
 def repair_catalog(rig):
     rig.write("a", noise(0))
-    rig.succeed("save")
+    rig.prepare("save")
     rig.fold_log()
     with contextlib.closing(sqlite3.connect(rig.store / "unturn.db")) as catalog:
         (page,), = catalog.execute("SELECT rootpage FROM sqlite_master WHERE name = 'objects'")
@@ -256,9 +314,14 @@ def repair_catalog(rig):
 
 def add_recovery_scenario(name, prepare, after_crash=":", **where):
     def crash(rig):
-        rig.crash(prepare(rig).args, **where)
+        interrupted = prepare(rig)
+        earlier = rig.files()
+        rig.crash(interrupted.args, **where)
+        staged = {path: entry for path, entry in rig.files().items() if is_staged(path)}
+        assert staged, "the crash left nothing to recover"
         rig.sh(after_crash)
-        return Operation(["list"])
+        # Recovery fetches the old files that were deleted before it takes its checkpoint.
+        return Operation(["list"], earlier=[earlier, rig.files() | staged])
 
     SCENARIOS[name] = crash
 

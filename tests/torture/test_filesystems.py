@@ -23,7 +23,7 @@ def test_a_really_full_disk(rig, machine, name, full, record_property):
     noise = random.Random(1)
     for path in ("a", "sub/b"):
         rig.write(path, noise.randbytes(100 * KIB))
-    rig.succeed("save")
+    rig.prepare("save")
     rig.write("a", noise.randbytes(100 * KIB))
     rig.sh("rm -r sub")
     operation = Operation(["save"]) if name == "save" else Operation(["restore", 1], reverse=["redo"])

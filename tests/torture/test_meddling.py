@@ -7,9 +7,10 @@ import random
 
 import pytest
 
-from torture.promises import DONE, FAILED, PARTLY_DONE, Witness, is_staged
+from torture.promises import DONE, FAILED, PARTLY_DONE, FreshCheckpoints, is_staged
+from torture.readback import judge_checkpoint
 from torture.rig import FULL, SEED, read_tree
-from torture.scenarios import Operation, take_turn
+from torture.scenarios import take_turn
 
 MINE = b"typed by hand"
 SLICE = 3
@@ -120,14 +121,13 @@ CHANGES_DURING_A_CAPTURE = {
 def test_a_file_that_changes_during_a_capture_is_whole_or_a_gap(rig, change, record_property):
     rig.succeed("save")
     rig.sh("mkdir sub; echo 1 >sub/x; yes a | head -c 400000 >big")
-    witness = Witness(rig, Operation(["save"]))
+    old, fresh = rig.files(), FreshCheckpoints(rig)
     for at, outcome in at_every_call(rig, ["save"], lambda: rig.sh(CHANGES_DURING_A_CAPTURE[change])):
         assert outcome.status == DONE, (at, outcome)
-        witness.new = rig.files()
         between = [{}] if change == "changes type" else []
-        checkpoint = witness.checkpoints()[0][str(rig.root), "2"]
-        witness.judge_checkpoint(checkpoint, [witness.old, *between, witness.new])
-        witness.judge_fresh_checkpoint()
+        checkpoint = rig.checkpoints()[0][str(rig.root), "2"]
+        judge_checkpoint(rig, checkpoint, [old, *between, rig.files()], mixed=True)
+        fresh.take()
         record_property("meddlings", 1)
 
 

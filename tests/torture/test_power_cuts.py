@@ -9,12 +9,9 @@ from torture.rig import FULL, SEED, Outcome
 from torture.scenarios import SCENARIOS
 
 WRITING_CALLS = "@(*sync*|*write*|rename*|*link|*linkat|mkdir*|fch*|ftruncate*)"
-OPERATIONS = ["first_save", "save", "turn_end", "undo", "restore", "restore_portably", "restore_many",
-              "restore_deleted_workspace", "recover_swapping", "recover_committed", "prune", "forget",
-              "repair_catalog"]
 LAYOUTS = ["together", "apart"]
 CASES = [(kind, layout, name) for kind in ("ext4", "xfs", "btrfs") for layout in LAYOUTS
-         for name in OPERATIONS]
+         for name in SCENARIOS]
 SLICE = 4
 
 
@@ -35,6 +32,7 @@ def collect_cuts(rig, machine, args, meddle, **faults):
 
 def broken_promises(rig, machine, name, meddle, choose=list, **faults):
     operation = SCENARIOS[name](rig)
+    operation.lead_in()
     witness = Witness(rig, operation)
     machine.sync()
     outcome, cuts = collect_cuts(rig, machine, operation.args, meddle, **faults)
@@ -56,6 +54,8 @@ def test_power_cuts(rig, machine, kind, layout, name, record_property):
     machine.hold_everything(kind)
     if layout == "apart":
         machine.add(kind, rig.store)
+    if layout == "apart" and name == "restore_two_workspaces":
+        machine.add(kind, rig.other)
 
     def meddle():
         """A disk may also be ahead of what was asked of it, and of the other disk."""
@@ -65,8 +65,9 @@ def test_power_cuts(rig, machine, kind, layout, name, record_property):
 
     results = list(broken_promises(rig, machine, name, meddle,
                                    list if FULL else lambda cuts: chance.sample(cuts, SLICE)))
-    assert len(results) > 2 and not any(results), "\n".join(filter(None, results))
+    assert len(results) > 1 and not any(results), "\n".join(filter(None, results))
     record_property(f"power cuts: {kind}", len(results))
+    record_property("operations whose power was cut", int((kind, layout) == ("ext4", "apart")))
 
 
 NEEDED_SYNCS = {

@@ -2,16 +2,23 @@
 
 import random
 import re
-import signal
 
 import pytest
 
 from torture.promises import DONE, FAILED, KILLED, Witness
 from torture.rig import FULL, SEED
-from torture.scenarios import SCENARIOS
+from torture.scenarios import SCENARIOS, WATCHED_EDITS
 
-FAILURES = ["eio", "enospc", "eacces", "emfile", "memory", "sqlite-memory"]
-# SQLite makes thousands of allocations, most of them the same in every command.
+FAILURES = {
+    "eio": "failed calls: EIO",
+    "enospc": "failed calls: ENOSPC",
+    "eacces": "failed calls: EACCES",
+    "emfile": "failed calls: EMFILE",
+    "memory": "failed allocations: all but SQLite's",
+    "sqlite-memory": "failed allocations: SQLite's",
+}
+# SQLite makes thousands of allocations. Each fails once everywhere, but from then on only in these.
+EVERY_SQLITE_ALLOCATION_ONWARDS = ["save", "restore", "recover_swapping"]
 SAMPLE = 50
 SLICE = 1
 WITH_A_LOG = ["save", "recover_committed"]
@@ -36,43 +43,61 @@ def signature(outcome, frozen):
 class Sweep:
     def __init__(self, rig, name):
         self.rig, self.name, self.operation = rig, name, SCENARIOS[name](rig)
-        self.witness = Witness(rig, self.operation)
         if name not in WITH_A_LOG:
             rig.fold_log()
         self.start, self.present = rig.freeze(), None
-        self.clean = self.run(kind="kill")
-        self.witness.watch_clean_run(self.clean)
+        self.operation.lead_in()
+        self.witness = Witness(rig, self.operation)
+        self.witness.watch_clean_run(rig.attempt(self.operation.args))
         self.judged, self.failures = set(), []
 
     def run(self, **fault):
         self.rig.thaw(self.start, self.present)
         self.present = None
+        self.operation.lead_in()
         return self.rig.attempt(self.operation.args, **fault)
 
-    def points(self, kind):
+    def is_sampled(self, kind, onwards):
+        if kind != "sqlite-memory":
+            return self.operation.large
+        # A watcher takes long to start, and changes nothing that SQLite does.
+        return self.operation.large or self.name.startswith("watched") or (
+            onwards and self.name not in EVERY_SQLITE_ALLOCATION_ONWARDS)
+
+    def try_all(self, kind, ways=(0, 1)):
+        """Returns how many faults were met."""
+        chance = random.Random(f"{SEED} {self.name} {kind}")
         everything = range(1, self.run(kind=kind).calls + 1)
-        sampled = kind == "sqlite-memory" or self.operation.large
-        size = SLICE if not FULL else SAMPLE if sampled else len(everything)
         assert everything
-        return random.Random(f"{SEED} {self.name} {kind}").sample(everything, min(size, len(everything)))
+        met = 0
+        for onwards in ways if FULL else [chance.choice(ways)]:
+            size = SLICE if not FULL else SAMPLE if self.is_sampled(kind, onwards) else len(everything)
+            for at in chance.sample(everything, min(size, len(everything))):
+                met += self.check(kind=kind, at=at, onwards=onwards)
+        return met
+
+    def judge(self, outcome):
+        self.present = self.rig.freeze()
+        ending = signature(outcome, self.present)
+        if ending not in self.judged:
+            self.judged.add(ending)
+            self.present = None
+            self.witness.judge(outcome)
+        # What the watcher now believes is in no file, so runs that look alike may still differ in it.
+        if self.rig.watcher:
+            self.present = None
+            WATCHED_EDITS[1](self.rig)
+            self.witness.fresh.take()
 
     def check(self, must_succeed=False, **fault):
         """Returns whether the fault was met."""
-        tidy = not (self.operation.exits_without_memory and fault["kind"] == "memory")
-        self.rig.env["LSAN_OPTIONS"] = f"detect_leaks={tidy:d}"
         outcome = self.run(**fault)
-        # json-c 0.16 does not check the copy that it makes of each key. 99 is a sanitizer's report.
-        if not tidy and outcome.status in (-signal.SIGSEGV, 99) and self.rig.files() == self.witness.old:
-            outcome.status = KILLED
+        gave_up = (self.operation.exits_without_memory and fault["kind"] == "memory"
+                   and outcome.status == FAILED and "out of memory" in outcome.output)
         try:
             assert outcome.status == DONE or not must_succeed
-            assert not tidy or (outcome.leaked, outcome.left_open) == (0, 0)
-            self.present = self.rig.freeze()
-            ending = signature(outcome, self.present)
-            if ending not in self.judged:
-                self.judged.add(ending)
-                self.present = None
-                self.witness.judge(outcome)
+            assert gave_up or (outcome.leaked, outcome.left_open) == (0, 0)
+            self.judge(outcome)
         except AssertionError as error:
             self.failures.append(f"{fault}\n  {outcome}\n  {str(error)[:1500]}")
         return outcome.first != "none" or outcome.status == KILLED
@@ -86,15 +111,14 @@ class Sweep:
 @pytest.mark.parametrize("name", SCENARIOS)
 def test_sweep(rig, name, record_property):
     sweep = Sweep(rig, name)
-    record_property("kills", sum(sweep.check(kind="kill", at=at) for at in sweep.points("kill")))
-    for kind in FAILURES:
-        ways = [0, 1] if FULL else [random.Random(f"{SEED} {name} {kind}").randrange(2)]
-        met = [sweep.check(kind=kind, at=at, onwards=onwards)
-               for at in sweep.points(kind) for onwards in ways]
-        record_property(f"faults: {kind}", sum(met))
+    record_property("kills", sweep.try_all("kill", ways=[0]))
+    for kind, label in FAILURES.items():
+        record_property(label, sweep.try_all(kind))
     # Neither is a failure, so one run can meet every one of them.
     for kind in ("short", "eintr"):
         assert sweep.check(must_succeed=True, kind=kind, at=1, onwards=1)
         record_property(f"runs with every call: {kind}", 1)
     record_property("distinct endings", len(sweep.judged))
+    record_property("checkpoints read back after them", rig.checkpoints_read)
+    record_property("operations swept", 1)
     sweep.conclude()

@@ -30,6 +30,7 @@ static const struct kind {
 	{"sqlite-memory", IS_SQLITE_ALLOCATION, ENOMEM, 0},
 	{"short", CAN_BE_SHORT, DO_HALF, 0},
 	{"eintr", CAN_EINTR, EINTR, 0},
+	{"skip", CAN_EIO, DO_NOTHING, 0},
 	{"kill", CAN_EIO, GO_AHEAD, SIGKILL},
 	{"stop", CAN_EIO, GO_AHEAD, SIGSTOP},
 };
@@ -153,13 +154,6 @@ static void drop_capabilities(void)
 		abort();
 }
 
-static bool is_in_portable_folder(void)
-{
-	char path[PATH_MAX] = "";
-	return syscall(SYS_readlinkat, AT_FDCWD, "/proc/self/exe", path, sizeof path - 1) > 0 &&
-	       strstr(path, "/portable/");
-}
-
 static void arm(const char *name)
 {
 	plan.open_at_start = count_open();
@@ -182,7 +176,7 @@ int injector_main(int argc, char **argv)
 	plan.clock = number_in("FAULT_CLOCK");
 	plan.onwards = number_in("FAULT_ONWARDS");
 	plan.one_thread = number_in("FAULT_ONE_THREAD");
-	plan.portable = number_in("FAULT_PORTABLE") || is_in_portable_folder();
+	plan.portable = number_in("FAULT_PORTABLE");
 	plan.call = getenv("FAULT_CALL");
 	plan.path = getenv("FAULT_PATH");
 	plan.no_sync = getenv("FAULT_NO_SYNC");

@@ -5,14 +5,15 @@
  *   FAULT_KIND       eio, enospc, eacces, emfile: calls that can fail so, do
  *                    memory, sqlite-memory: allocations fail; all others, or SQLite's
  *                    short, eintr: reads and writes do half; calls are interrupted
+ *                    skip: calls do nothing, and return 0
  *                    kill, stop: the process gets that signal before a call
  *   FAULT_AT         at which of those calls, counted from 1; without it they are only counted
  *   FAULT_ONWARDS    and at every later one
  *   FAULT_CALL       only calls whose name matches this pattern count
  *   FAULT_PATH       only calls on a path that matches this pattern count
  *   FAULT_NO_SYNC    syncs of paths that match this pattern do nothing
- *   FAULT_PORTABLE   the calls that only Linux has are missing; also if the command is in
- * "portable/" FAULT_ONE_THREAD no thread can be started, so the calls come in a fixed order
+ *   FAULT_PORTABLE   the calls that only Linux has are missing
+ *   FAULT_ONE_THREAD no thread can be started, so the calls come in a fixed order
  *   FAULT_NO_ROOT    permission bits hold for root too
  *   FAULT_CLOCK      seconds to add to the time of day
  *
