@@ -15,9 +15,8 @@ static void check_round_trip(const struct tree *tree, struct arena *arena)
 {
 	struct unturn_error err = {0};
 	struct buf encoded = {0};
-	struct entry dir = {0};
 	struct tree again;
-	tree_encode(&encoded, tree, &dir);
+	tree_encode(&encoded, tree);
 	require(!tree_decode(&again, arena, buf_span(&encoded), &err) &&
 	        again.count == tree->count);
 	for (size_t i = 0; i < tree->count; i++)
@@ -52,8 +51,7 @@ void fuzz_seeds(void)
 		                            {"link", SOME_LINK},
 		                            {"none", {0}}};
 		struct buf encoded = {0};
-		struct entry dir = {0};
-		tree_encode(&encoded, &(struct tree){items, COUNT_OF(items)}, &dir);
+		tree_encode(&encoded, &(struct tree){items, COUNT_OF(items)});
 		fuzz_seed(buf_span(&encoded));
 		buf_release(&encoded);
 	}

@@ -15,11 +15,6 @@ struct oid oid_of(struct span data)
 	return id;
 }
 
-bool oid_equal(const struct oid *a, const struct oid *b)
-{
-	return memcmp(a->bytes, b->bytes, OID_SIZE) == 0;
-}
-
 struct span oid_span(const struct oid *id)
 {
 	return (struct span){id->bytes, OID_SIZE};

@@ -14,7 +14,12 @@ struct oid {
 };
 
 struct oid oid_of(struct span data);
-bool oid_equal(const struct oid *a, const struct oid *b);
+
+static inline bool oid_equal(const struct oid *a, const struct oid *b)
+{
+	return memcmp(a->bytes, b->bytes, OID_SIZE) == 0;
+}
+
 /* The id as a map key. */
 struct span oid_span(const struct oid *id);
 /* Writes lowercase digits and returns `hex`. */

@@ -6,8 +6,15 @@ char *path_join(struct arena *arena, const char *dir, const char *name)
 {
 	if (name[0] == '/' || !dir[0])
 		return arena_text(arena, name);
-	bool separate = name[0] && dir[strlen(dir) - 1] != '/';
-	return arena_format(arena, "%s%s%s", dir, separate ? "/" : "", name);
+	size_t dir_size = strlen(dir), name_size = strlen(name);
+	char *path = arena_alloc(arena, dir_size + name_size + 2);
+	if (!path)
+		return NULL;
+	char *end = mempcpy(path, dir, dir_size);
+	if (name_size && dir[dir_size - 1] != '/')
+		*end++ = '/';
+	memcpy(end, name, name_size + 1);
+	return path;
 }
 
 void path_push(struct buf *buf, const char *name)

@@ -127,7 +127,7 @@ static int prune_locked(struct pruner *pruner, struct unturn_error *err)
 	struct pruning *result = pruner->result;
 	int rc = census_size(history, &result->bytes_before, err);
 	/* A long log would count against the limit, and checkpoints would pay for it. */
-	db_trim_log(history->db, -1);
+	db_trim_log(history->db);
 	if (!rc)
 		rc = prune_once(pruner, true, err);
 	if (rc || pruner->dry_run)
@@ -141,7 +141,7 @@ static int prune_locked(struct pruner *pruner, struct unturn_error *err)
 	if (!rc)
 		rc = db_run(history->db, err, "UPDATE state SET pruned_at = ?, pruned_size = ?",
 		            "ii", os_now(), (int64_t)size);
-	db_trim_log(history->db, -1);
+	db_trim_log(history->db);
 	return rc;
 }
 

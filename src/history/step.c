@@ -113,7 +113,7 @@ static int load(struct step *step, struct unturn_error *err)
 	return rc ? rc : read_head(step, err);
 }
 
-static int run_scanner(struct step *step, struct unturn_error *err)
+static int run_scanner(struct step *step, struct deltas *deltas, struct unturn_error *err)
 {
 	struct forced_path *forced = arena_array(step->arena, step->followed.count, sizeof *forced);
 	if (!forced)
@@ -129,6 +129,7 @@ static int run_scanner(struct step *step, struct unturn_error *err)
 		.forced_count = step->followed.count,
 		.bookmark = buf_span(&step->bookmark),
 		.thorough = step->thorough,
+		.deltas = deltas,
 	};
 	struct scan_result result = {0};
 	int rc = scan_run(&result, step->history->store, &request, err);
@@ -200,14 +201,17 @@ static int scan_and_compare(struct step *step, bool may_hold, struct unturn_erro
 {
 	struct comparison comparison = {.step = step,
 	                                .may_hold = may_hold && step->claims.claimants.count};
-	int rc = run_scanner(step, err);
+	struct deltas deltas = {0};
+	int rc = run_scanner(step, &deltas, err);
 	step->stale = false;
 	step->changes.count = 0;
-	if (rc || !step->previous.id)
-		return rc;
-	return (step->met_damage ? forest_compare_readable : forest_compare)(
-		step->history->forest, &step->previous.snapshot, &step->capture.snapshot,
-		note_difference, &comparison, err);
+	if (!rc && step->previous.id)
+		rc = forest_compare_with(step->history->forest, &step->previous.snapshot,
+		                         &step->capture.snapshot,
+		                         (struct compare_options){&deltas, step->met_damage},
+		                         note_difference, &comparison, err);
+	deltas_release(&deltas);
+	return rc;
 }
 
 /* The read that failed has begun a new epoch, so another scan stores anew whatever was lost. */

@@ -94,23 +94,36 @@ static int load_record(struct walk *walk, struct directory *directory)
 }
 
 /* Returns a negative errno. */
-static int read_names(struct walk *walk, struct directory *directory, int fd,
-                      const struct stat *info)
+static int open_and_look(struct directory *directory, bool for_listing, int *fd, struct stat *info)
 {
 	const struct directory *parent = directory->parent;
-	directory->device = info->st_dev;
-	directory->local =
-		parent && parent->device == info->st_dev ? parent->local : os_is_local(fd);
-	int rc = load_record(walk, directory);
+	*fd = open_descriptor(directory, for_listing);
+	int rc = *fd < 0 ? *fd : os_fstat(*fd, info);
 	if (rc)
 		return rc;
+	directory->device = info->st_dev;
+	directory->local =
+		parent && parent->device == info->st_dev ? parent->local : os_is_local(*fd);
 	/* Some network and FUSE filesystems leave a directory's times alone when its names change.
 	 */
 	uint64_t stamp = directory->local && !directory->from.sparse ? stamp_of(info) : 0;
 	directory->same_names = stamp && stamp == directory->record.stamp;
 	if (directory->same_names || stamp_is_settled(info, os_now(), true))
 		directory->stamp = stamp;
-	return directory->same_names ? 0 : list(directory, fd);
+	return 0;
+}
+
+/* Opening for listing costs twice as much, so one that was listed before is first tried without. */
+static int open_as_needed(struct directory *directory, int *fd, struct stat *info)
+{
+	if (directory->record.stamp || directory->from.sparse) {
+		int rc = open_and_look(directory, false, fd, info);
+		if (rc || directory->same_names || directory->from.sparse)
+			return rc;
+		os_close(fd);
+		directory->stamp = 0;
+	}
+	return open_and_look(directory, true, fd, info);
 }
 
 static struct rule_files find_rule_files(const struct record *record)
@@ -184,14 +197,15 @@ int directory_open(struct worker *worker, struct directory *directory, int *fd)
 		return fail_memory(&worker->err);
 	worker->effort += EFFORT_OF_DIRECTORY;
 	struct stat info = {0};
-	*fd = open_descriptor(directory, !directory->from.sparse);
-	int rc = *fd < 0 ? *fd : os_fstat(*fd, &info);
+	int rc = load_record(walk, directory);
+	if (!rc)
+		rc = open_as_needed(directory, fd, &info);
 	if (!rc && parent && outcome_is_off_limits(walk, &info, directory->from.outside)) {
 		outcome_gap(&directory->result, GAP_REPOSITORY, true, 0);
 		return 0;
 	}
-	if (!rc)
-		rc = read_names(walk, directory, *fd, &info);
+	if (!rc && !directory->same_names)
+		rc = list(directory, *fd);
 	if (rc)
 		return give_up(worker, directory, rc);
 	directory->result.entry = entry_of(&info, directory->from.sparse);

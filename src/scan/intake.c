@@ -35,6 +35,8 @@ static int open_writer(struct intake *intake, struct unturn_error *err)
 		rc = store_room(intake->store, intake->cap, &intake->room, err);
 		if (!rc)
 			rc = writer_open(&intake->writer, intake->store, intake->workers, err);
+		if (!rc)
+			writer_hold_view(intake->writer);
 	}
 	pthread_mutex_unlock(&intake->lock);
 	return rc;
@@ -96,11 +98,11 @@ int intake_link(struct intake *intake, unsigned worker, struct span target, stru
 	return rc ? rc : writer_put(intake->writer, worker, OBJECT_FILE, target, id, err);
 }
 
-int intake_tree(struct intake *intake, unsigned worker, const struct tree *tree, struct entry *dir,
-                struct unturn_error *err)
+int intake_tree(struct intake *intake, unsigned worker, const struct tree_draft *tree,
+                struct entry *dir, struct unturn_error *err)
 {
 	int rc = open_writer(intake, err);
-	return rc ? rc : tree_put(intake->writer, worker, tree, dir, err);
+	return rc ? rc : tree_put_draft(intake->writer, worker, tree, dir, err);
 }
 
 bool intake_start_over(struct intake *intake)

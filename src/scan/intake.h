@@ -27,8 +27,8 @@ int intake_file(struct intake *intake, unsigned worker, struct file_put *file, b
                 bool *taken, struct unturn_error *err);
 int intake_link(struct intake *intake, unsigned worker, struct span target, struct oid *id,
                 struct unturn_error *err);
-int intake_tree(struct intake *intake, unsigned worker, const struct tree *tree, struct entry *dir,
-                struct unturn_error *err);
+int intake_tree(struct intake *intake, unsigned worker, const struct tree_draft *tree,
+                struct entry *dir, struct unturn_error *err);
 
 /*
  * If a much larger file took the room that a smaller one lacked, drops all that was put, lowers the

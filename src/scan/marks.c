@@ -41,6 +41,7 @@ static const char *take_name(struct arena *arena, struct forced_path *paths, siz
 static bool fill(struct mark *mark, struct arena *arena, struct forced_path *paths, size_t count,
                  unsigned depth)
 {
+	mark->count = count;
 	for (; count && !paths->path[0]; paths++, count--) {
 		mark->level = higher(mark->level, paths->level);
 		mark->deep_level = higher(mark->deep_level, paths->deep ? paths->level : 0);

@@ -9,6 +9,7 @@ struct mark {
 	const char *name;
 	const struct mark *children; /* sorted by strcmp */
 	size_t child_count;
+	size_t count;       /* of the paths from here down */
 	uint8_t level;      /* of this path */
 	uint8_t deep_level; /* of all below it */
 	uint8_t highest;    /* of any mark from here down */

@@ -6,7 +6,7 @@
 
 enum {
 	/* With its stack, its heap and its own compressor, a thread pays only beyond this. */
-	EFFORT_ALONE = 600,
+	EFFORT_ALONE = 100,
 	PROGRESS_INTERVAL_NS = 50 * 1000 * 1000
 };
 

@@ -3,6 +3,7 @@
 #define SCAN_QUEUE_H
 
 #include <pthread.h>
+#include <stdalign.h>
 #include <stdatomic.h>
 
 #include "base/observer.h"
@@ -28,12 +29,14 @@ struct queue {
 	task_fn run;
 	void *context;
 	const struct observer *observer;
-	pthread_mutex_t lock;
+	atomic_bool failed;
+	struct unturn_error *err;
+	/* The above is read for every item, so it shares no cache line with what all threads write.
+	 */
+	alignas(64) pthread_mutex_t lock;
 	pthread_cond_t changed;
 	VEC(struct task) tasks;
 	unsigned running;
-	atomic_bool failed;
-	struct unturn_error *err;
 	atomic_uint_least64_t effort;  /* in units of about one stat call; added to by tasks */
 	atomic_uint_least64_t entries; /* found so far, likewise */
 };

@@ -76,6 +76,12 @@ void record_encode(struct buf *out, const struct record *record)
 	}
 }
 
+void record_take_item(struct cursor *in, struct item *item)
+{
+	item->name = cursor_text(in);
+	decode_item(in, item);
+}
+
 int record_decode(struct record *out, struct arena *arena, struct span data)
 {
 	struct cursor in = {.rest = data};
@@ -85,14 +91,14 @@ int record_decode(struct record *out, struct arena *arena, struct span data)
 	record.index = take_word(&in);
 	record.forcing = take_word(&in);
 	record.count = cursor_varint(&in);
+	record.encoded = in.rest;
 	if (record.count > in.rest.size)
 		return -EINVAL;
 	record.items = arena_array(arena, record.count, sizeof *record.items);
 	if (!record.items)
 		return -ENOMEM;
 	for (size_t i = 0; i < record.count; i++) {
-		record.items[i].name = cursor_text(&in);
-		decode_item(&in, &record.items[i]);
+		record_take_item(&in, &record.items[i]);
 		/* The scan opens these names without listing the directory again. */
 		in.failed |= !tree_name_is_component(record.items[i].name);
 	}

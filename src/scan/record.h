@@ -53,6 +53,7 @@ struct record {
 	uint64_t forcing;   /* a digest of the forced paths */
 	struct item *items; /* sorted by strcmp */
 	size_t count;
+	struct span encoded; /* the items as they were read; no data if the record was not */
 };
 
 struct bookmark {
@@ -66,6 +67,8 @@ struct bookmark {
 void record_encode(struct buf *out, const struct record *record);
 /* Names point into `data`. Returns 0, -EINVAL or -ENOMEM. */
 int record_decode(struct record *out, struct arena *arena, struct span data);
+/* Takes the next item from a decoded record's `encoded`. */
+void record_take_item(struct cursor *in, struct item *item);
 
 void bookmark_encode(struct buf *out, const struct bookmark *bookmark);
 /* Anything but a whole bookmark of this version gives an empty one. */

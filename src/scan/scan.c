@@ -238,6 +238,7 @@ int scan_run(struct scan_result *out, struct store *store, const struct scan_req
 	struct scan scan = {.request = request, .store = store};
 	scan.walk.root = request->root;
 	scan.walk.max_file_size = bytes_of(settings->max_file_size_mb);
+	scan.walk.deltas = request->deltas;
 	scan.walk.cache = &scan.cache;
 	scan.walk.intake = &scan.intake;
 	scan.walk.workers = os_workers();

@@ -4,7 +4,7 @@
 
 #include "settings/settings.h"
 #include "store/store.h"
-#include "tree/entry.h"
+#include "tree/deltas.h"
 
 /* How far a path is taken past the capture rules. Repositories and special files never are. */
 enum force_level {
@@ -31,8 +31,9 @@ struct scan_request {
 	const struct observer *observer;
 	const struct forced_path *forced; /* in any order; may repeat and nest */
 	size_t forced_count;
-	struct span bookmark; /* from the last scan whose snapshot is still kept whole; or empty */
-	bool thorough;        /* look at every file, whatever a watcher says */
+	struct span bookmark;  /* from the last scan whose snapshot is still kept whole; or empty */
+	bool thorough;         /* look at every file, whatever a watcher says */
+	struct deltas *deltas; /* receives what changed since the bookmark; may be NULL */
 };
 
 struct scan_result {

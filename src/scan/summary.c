@@ -12,7 +12,7 @@ uint64_t summary_context(const struct heritage *from, unsigned flags)
 	return flags & ITEM_INDEX_BELOW ? digest_add(context, from->rules.index_stamp) : context;
 }
 
-static bool is_listed(const struct entry *entry, bool sparse)
+bool summary_lists(const struct entry *entry, bool sparse)
 {
 	if (entry->type == ENTRY_GAP)
 		return entry->reason != GAP_UNCOVERED;
@@ -22,16 +22,14 @@ static bool is_listed(const struct entry *entry, bool sparse)
 static int write_tree(struct worker *worker, struct directory *directory)
 {
 	const struct record *record = &directory->record;
-	struct tree tree = {arena_array(&directory->arena, record->count, sizeof *tree.items), 0};
-	if (!tree.items)
-		return fail_memory(&worker->err);
-	for (size_t i = 0; i < record->count; i++) {
-		const struct item *item = &record->items[i];
-		if (is_listed(&item->entry, directory->from.sparse))
-			tree.items[tree.count++] = (struct tree_item){item->name, item->entry};
-	}
-	return intake_tree(worker->walk->intake, worker->number, &tree, &directory->result.entry,
-	                   &worker->err);
+	struct tree_draft tree = {.data = &worker->scratch};
+	buf_resize(&worker->scratch, 0);
+	for (size_t i = 0; i < record->count; i++)
+		if (summary_lists(&record->items[i].entry, directory->from.sparse))
+			tree_add(&tree, record->items[i].name, &record->items[i].entry);
+	int rc = intake_tree(worker->walk->intake, worker->number, &tree, &directory->result.entry,
+	                     &worker->err);
+	return rc ? rc : delta_note(worker, directory);
 }
 
 static void keep_tree(struct entry *entry, const struct entry *cached)

@@ -2,6 +2,8 @@
 
 enum {
 	ITEMS_PER_TASK = 128,
+	/* To read a changed file and to store the trees above it. */
+	EFFORT_OF_CHANGE = 30,
 	/* Past these, a directory is reached from the nearest open one above it. */
 	SPARE_DESCRIPTORS = 16,
 	DESCRIPTORS_PER_WORKER = 8
@@ -131,8 +133,11 @@ int walk_run(struct walk *walk, const char *path, struct item *top, const struct
 	struct worker *workers = calloc(walk->workers, sizeof *workers);
 	struct directory *directory = new_directory(top, &(struct item){.name = path}, from);
 	queue_init(&walk->queue, run_task, workers, observer, err);
+	/* What is known beforehand. */
 	if (!walk->trusting)
-		walk->queue.effort = top->below.entries; /* known beforehand */
+		walk->queue.effort = top->below.entries;
+	else if (from->changed)
+		walk->queue.effort = from->changed->count * EFFORT_OF_CHANGE;
 	int rc;
 	if (workers && directory &&
 	    queue_push(&walk->queue, (struct task){.kind = TASK_OPEN, .directory = directory})) {

@@ -36,6 +36,7 @@ struct walk {
 	/* Results, and the workers' own. */
 	atomic_bool found_new_link; /* so a file that is not on the list may have changed */
 	struct buf unwatched;       /* paths with a NUL after each, under the queue's lock */
+	struct deltas *deltas;      /* or NULL; under the same lock */
 	struct queue queue;
 	atomic_uint descriptors;
 };
@@ -120,8 +121,15 @@ int outcome_failure(struct worker *worker, struct item *item, int negative_errno
 /* Whether this is the store or, seen from outside, the workspace. */
 bool outcome_is_off_limits(const struct walk *walk, const struct stat *info, bool outside);
 
+/* delta.c */
+
+/* Tells the walk's deltas how the directory's new tree differs from the one that was cached. */
+int delta_note(struct worker *worker, const struct directory *directory);
+
 /* summary.c */
 
+/* Whether an item with this entry is in its directory's tree. */
+bool summary_lists(const struct entry *entry, bool sparse);
 uint64_t summary_forcing(const struct heritage *from);
 /* A subtree with no changes in it holds while this stays the same. `flags` are its item's. */
 uint64_t summary_context(const struct heritage *from, unsigned flags);

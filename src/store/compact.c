@@ -172,7 +172,7 @@ static int free_copied(struct move *move, struct unturn_error *err)
 	if (fd >= 0 && !os_fstat(fd, &info) && info.st_nlink == 1 && end > PACK_HEAD_SIZE)
 		os_disk_punch(fd, PACK_HEAD_SIZE, end - PACK_HEAD_SIZE);
 	os_close(&fd);
-	db_trim_log(move->store->db, -1);
+	db_trim_log(move->store->db);
 	return rc;
 }
 

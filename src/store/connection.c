@@ -8,7 +8,9 @@ enum {
 	 * The log outlives its process, which saves each command the three syncs of folding it in.
 	 * But the first process to open the catalog reads the whole log, so it has to stay short.
 	 */
-	LOG_PAGES_LEFT_BEHIND = 256,
+	LOG_PAGES_LEFT_BEHIND = 512,
+	/* The file of a longer one is not worth its space. */
+	LOG_PAGES_KEPT = 2048,
 };
 
 static int fail_io(struct db *db, int result, struct unturn_error *err)
@@ -121,7 +123,7 @@ void db_close(struct db *db)
 		return;
 	for (size_t i = 0; i < db->statements.count; i++)
 		sqlite3_finalize(db->statements.items[i].statement);
-	db_trim_log(db, LOG_PAGES_LEFT_BEHIND);
+	db_rewind_log(db, LOG_PAGES_LEFT_BEHIND);
 	sqlite3_close(db->sqlite);
 	os_close(&db->log_fd);
 	vec_release(&db->statements);
@@ -161,10 +163,9 @@ int db_sync(struct db *db, struct unturn_error *err)
 	return rc ? fail_os(err, rc, "sync", log) : 0;
 }
 
-static int fold_log(struct db *db)
+static int fold_log(struct db *db, int mode)
 {
-	int result = sqlite3_wal_checkpoint_v2(db->sqlite, "main", SQLITE_CHECKPOINT_TRUNCATE, NULL,
-	                                       NULL);
+	int result = sqlite3_wal_checkpoint_v2(db->sqlite, "main", mode, NULL, NULL);
 	if (!result)
 		db->log_pages = 0;
 	return result;
@@ -174,27 +175,45 @@ int db_empty_log(struct db *db, struct unturn_error *err)
 {
 	/* Waiting inside the checkpoint would hold the write lock, and every capture with it. */
 	sqlite3_busy_handler(db->sqlite, NULL, NULL);
-	int result = fold_log(db);
+	int result = fold_log(db, SQLITE_CHECKPOINT_TRUNCATE);
 	for (int waited = 0; (result & 0xff) == SQLITE_BUSY && waited < BUSY_LIMIT_MS;
 	     waited += 5) {
 		sqlite3_sleep(5);
-		result = fold_log(db);
+		result = fold_log(db, SQLITE_CHECKPOINT_TRUNCATE);
 	}
 	sqlite3_busy_handler(db->sqlite, wait_a_moment, NULL);
 	return result ? db_fail(db, result, err) : 0;
 }
 
-void db_trim_log(struct db *db, int pages)
+void db_trim_log(struct db *db)
+{
+	sqlite3_busy_handler(db->sqlite, NULL, NULL);
+	/* On failure the log stays as it is, for the next writer to try. */
+	fold_log(db, SQLITE_CHECKPOINT_TRUNCATE);
+	sqlite3_busy_handler(db->sqlite, wait_a_moment, NULL);
+}
+
+/*
+ * Writing over a log's blocks is cheaper to sync than growing it, and freeing them is slow. But
+ * that a log was folded in is known only in shared memory, until a commit starts it over. So one
+ * follows here, which stores a value that is there already.
+ */
+void db_rewind_log(struct db *db, int pages)
 {
 	if (db->log_pages <= pages)
 		return;
+	if (db->log_pages > LOG_PAGES_KEPT) {
+		db_trim_log(db);
+		return;
+	}
 	sqlite3_busy_handler(db->sqlite, NULL, NULL);
-	fold_log(db); /* on failure the log stays as it is, for the next writer to try */
+	if (!fold_log(db, SQLITE_CHECKPOINT_RESTART))
+		sqlite3_exec(db->sqlite, "PRAGMA application_id = 0", NULL, NULL, NULL);
 	sqlite3_busy_handler(db->sqlite, wait_a_moment, NULL);
 }
 
 void db_give_way(struct db *db)
 {
-	db_trim_log(db, LOG_PAGES_LEFT_BEHIND / 2);
+	db_rewind_log(db, LOG_PAGES_LEFT_BEHIND / 2);
 	sqlite3_sleep(2);
 }

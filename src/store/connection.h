@@ -7,8 +7,9 @@
 #include "base/vec.h"
 #include "store/db.h"
 
+/* Each new object dirties a page of the index at random, so small pages keep the log short. */
 enum {
-	CATALOG_PAGE_SIZE = 4096
+	CATALOG_PAGE_SIZE = 1024
 };
 
 struct cached_statement {
@@ -49,8 +50,10 @@ void db_give_way(struct db *db);
 int db_sync(struct db *db, struct unturn_error *err);
 /* Moves the log into the main file and empties it, waiting for its readers. */
 int db_empty_log(struct db *db, struct unturn_error *err);
-/* The same when the log is longer than `pages` and nobody is in the way. */
-void db_trim_log(struct db *db, int pages);
+/* The same if nobody is in the way. */
+void db_trim_log(struct db *db);
+/* Starts the log over when it is longer than `pages` and nobody is in the way. Its file stays. */
+void db_rewind_log(struct db *db, int pages);
 
 /*
  * Whether the system has answered this connection with EIO. SQLite reports a read that failed so as

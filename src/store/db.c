@@ -7,7 +7,7 @@
 
 /* For handles that live long. Others fold the log in when they close, off the caller's path. */
 enum {
-	LOG_PAGES_WHILE_OPEN = 1024
+	LOG_PAGES_WHILE_OPEN = 4096
 };
 
 /* A query may run inside another of the same text, so one text can have several statements. */
@@ -207,6 +207,6 @@ int db_end(struct db *db, int rc, struct unturn_error *err)
 	if (db->mode == DB_DURABLE)
 		rc = db_sync(db, err);
 	if (!rc && db->mode != DB_READ)
-		db_trim_log(db, LOG_PAGES_WHILE_OPEN);
+		db_rewind_log(db, LOG_PAGES_WHILE_OPEN);
 	return rc;
 }

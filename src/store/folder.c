@@ -131,10 +131,12 @@ static int read_version(struct store *store, struct db *db, int64_t *version,
 
 static int add_tables(struct store *store, struct db *db, struct unturn_error *err)
 {
-	int rc = db_script(db,
-	                   "PRAGMA page_size = 4096; PRAGMA auto_vacuum = INCREMENTAL;"
-	                   "PRAGMA journal_mode = WAL",
-	                   err);
+	char layout[128];
+	snprintf(layout, sizeof layout,
+	         "PRAGMA page_size = %d; PRAGMA auto_vacuum = INCREMENTAL;"
+	         "PRAGMA journal_mode = WAL",
+	         CATALOG_PAGE_SIZE);
+	int rc = db_script(db, layout, err);
 	if (rc || (rc = db_begin(db, DB_DURABLE, err)))
 		return rc;
 	rc = db_script(db, store_schema, err);

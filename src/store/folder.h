@@ -32,6 +32,7 @@ struct store {
 	pthread_mutex_t mutex; /* lets readers and a writer's workers share what follows */
 	struct db *db;
 	struct db *second_db; /* opened when `db` is tied to an old view */
+	unsigned view_uses;   /* of the transaction that store_held_db has open */
 	damage_list damage;   /* found while the catalog could not be written */
 };
 
@@ -51,6 +52,12 @@ int store_make_catalog(struct store *store, const char *name, struct db **out,
 int store_check_current(struct store *store, struct unturn_error *err);
 /* A connection that sees every commit so far, whatever transaction the handle's owner has open. */
 int store_fresh_db(struct store *store, struct db **out, struct unturn_error *err);
+/*
+ * The same for a run of lookups under a pin, which share a view: SQLite would otherwise lock and
+ * unlock the catalog for each. Drop the view before any other use of the catalog.
+ */
+int store_held_db(struct store *store, struct db **out, struct unturn_error *err);
+void store_drop_view(struct store *store);
 
 /* Takes or releases one byte of the marker through `fd`. Gives UNTURN_BUSY only without `wait`. */
 int store_lock_byte(struct store *store, int fd, enum os_lock_mode mode, uint64_t byte, bool wait,

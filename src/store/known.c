@@ -2,11 +2,12 @@
 
 #include <string.h>
 
+#include "store/connection.h"
 #include "store/folder.h"
 
 enum {
 	MISSES_BEFORE_ESTIMATE = 256,
-	ROWS_PER_PAGE = 80,
+	ROWS_PER_PAGE = CATALOG_PAGE_SIZE / 50,
 	/* A query takes about as long as stepping through this many rows. */
 	ROWS_PER_QUERY = 32,
 	BITS_PER_ROW = 16,
@@ -67,6 +68,12 @@ static int count_miss(struct known *known, struct db *db, struct unturn_error *e
 	return known->misses * ROWS_PER_QUERY < known->estimate ? 0 : load_filter(known, db, err);
 }
 
+static int look_afresh(struct store *store, struct db **out, struct unturn_error *err)
+{
+	int rc = index_record_damage(store, err);
+	return rc ? rc : store_fresh_db(store, out, err);
+}
+
 int known_has(struct known *known, const struct oid *id, bool is_list, bool *stored,
               struct unturn_error *err)
 {
@@ -78,9 +85,7 @@ int known_has(struct known *known, const struct oid *id, bool is_list, bool *sto
 	struct location at = {0};
 	struct db *db = NULL;
 	pthread_mutex_lock(&store->mutex);
-	int rc = index_record_damage(store, err);
-	if (!rc)
-		rc = store_fresh_db(store, &db, err);
+	int rc = known->holds_view ? store_held_db(store, &db, err) : look_afresh(store, &db, err);
 	if (!rc)
 		rc = index_find(db, id, &at, err);
 	*stored = at.pack && !at.damaged && (is_list || !at.is_list);
@@ -92,6 +97,7 @@ int known_has(struct known *known, const struct oid *id, bool is_list, bool *sto
 
 void known_release(struct known *known)
 {
+	store_drop_view(known->store);
 	free(known->filter);
 	known->filter = NULL;
 }

@@ -13,6 +13,7 @@
  */
 struct known {
 	struct store *store;
+	bool holds_view; /* see store_held_db */
 	uint64_t misses, estimate;
 	uint64_t bit_count;
 	_Atomic(uint8_t *) filter;

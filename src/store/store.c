@@ -9,6 +9,10 @@
 /* A hundredth of the disk stays free, but never more than this. */
 #define LARGEST_FLOOR (UINT64_C(1) << 30)
 
+enum {
+	VIEW_USES = 512
+};
+
 struct db *store_db(struct store *store)
 {
 	return store->db;
@@ -29,13 +33,36 @@ struct reader *store_reader(struct store *store)
 	return store->reader;
 }
 
+void store_drop_view(struct store *store)
+{
+	struct unturn_error ignored = {0}; /* a failed commit is rolled back, which is as good */
+	if (store->view_uses)
+		db_end(store->db, 0, &ignored);
+	store->view_uses = 0;
+}
+
 int store_fresh_db(struct store *store, struct db **out, struct unturn_error *err)
 {
+	store_drop_view(store);
 	*out = store->db;
 	if (!db_may_be_stale(store->db))
 		return 0;
 	int rc = store->second_db ? 0 : db_open(&store->second_db, buf_text(&store->db->path), err);
 	*out = store->second_db;
+	return rc;
+}
+
+int store_held_db(struct store *store, struct db **out, struct unturn_error *err)
+{
+	*out = store->db;
+	if (store->view_uses && store->view_uses++ < VIEW_USES && !store->damage.count)
+		return 0;
+	store_drop_view(store);
+	int rc = index_record_damage(store, err);
+	if (rc || !db_is_idle(store->db))
+		return rc ? rc : store_fresh_db(store, out, err);
+	rc = db_begin(store->db, DB_READ, err);
+	store->view_uses = !rc;
 	return rc;
 }
 

@@ -82,11 +82,11 @@ int store_shrink_catalog(struct store *store, struct unturn_error *err)
 	struct db *db = store_db(store);
 	int64_t free_pages = 0;
 	int rc = db_number(db, &free_pages, err, "PRAGMA freelist_count", "");
-	for (; !rc && free_pages > 0; free_pages -= 128) {
-		rc = db_run(db, err, "PRAGMA incremental_vacuum(128)", "");
+	for (; !rc && free_pages > 0; free_pages -= 512) {
+		rc = db_run(db, err, "PRAGMA incremental_vacuum(512)", "");
 		db_give_way(db);
 	}
-	db_trim_log(db, -1);
+	db_trim_log(db);
 	return rc;
 }
 

@@ -69,6 +69,11 @@ int writer_open(struct writer **out, struct store *store, unsigned workers,
 	return 0;
 }
 
+void writer_hold_view(struct writer *writer)
+{
+	writer->known.holds_view = true;
+}
+
 static void release_worker(struct worker *worker)
 {
 	for (size_t kind = 0; kind < KIND_COUNT; kind++)
@@ -309,6 +314,7 @@ static int index_objects(struct writer *writer, struct unturn_error *err)
 
 int writer_commit(struct writer *writer, struct unturn_error *err)
 {
+	known_release(&writer->known);
 	if (writer->broken)
 		return fail(err, UNTURN_IO, "cannot add to the store %s after a failed write",
 		            store_path(writer->store));

@@ -18,6 +18,8 @@ enum object_kind {
  */
 int writer_open(struct writer **out, struct store *store, unsigned workers,
                 struct unturn_error *err);
+/* Makes puts faster. The caller leaves the catalog alone until it commits or closes the writer. */
+void writer_hold_view(struct writer *writer);
 /* Drops whatever was not committed. */
 void writer_close(struct writer *writer);
 

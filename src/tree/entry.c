@@ -76,7 +76,7 @@ static unsigned mode_code(const struct entry *entry)
 	return code;
 }
 
-static uint8_t head_of(const struct entry *entry)
+static inline uint8_t head_of(const struct entry *entry)
 {
 	bool owned = entry_has_contents(entry) || entry->type == ENTRY_DIR;
 	bool flag = (entry->type == ENTRY_GAP && entry->folder) ||
@@ -118,14 +118,14 @@ void entry_encode(struct buf *out, const struct entry *entry)
 }
 
 /* A varint in its shortest form. */
-static uint64_t take_number(struct cursor *in, uint64_t largest)
+static inline uint64_t take_number(struct cursor *in, uint64_t largest)
 {
 	size_t left = in->rest.size;
 	uint64_t value = cursor_varint(in);
 	size_t size = left - in->rest.size;
 	if (size > 1) {
 		uint8_t last = in->rest.data[-1];
-		in->failed |= !last || (size == 10 && last > 1);
+		in->failed |= !last || (size == LONGEST_VARINT && last > 1);
 	}
 	in->failed |= value > largest;
 	return value;

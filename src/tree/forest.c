@@ -47,7 +47,7 @@ struct walk {
 	struct buf path;
 	forest_visit_fn visit;
 	forest_differ_fn differ;
-	bool skips_damage;
+	struct compare_options options;
 	void *context;
 	struct unturn_error *err;
 };
@@ -97,32 +97,60 @@ static int report(struct walk *walk, const struct entry *before, const struct en
 }
 
 struct side {
-	struct listing *listing;
+	struct tree tree;
 	struct entry unlisted;
 	size_t next;
 };
 
+static struct side side_of(const struct entry *entry, const struct tree *tree)
+{
+	return (struct side){tree ? *tree : (struct tree){0}, entry_unlisted(entry), 0};
+}
+
+static const struct tree_item *peek(const struct side *side)
+{
+	return side->next < side->tree.count ? &side->tree.items[side->next] : NULL;
+}
+
 static int compare_entries(struct walk *walk, const struct entry *before, const struct entry *after,
                            size_t depth);
 
-static int compare_sides(struct walk *walk, struct side *old, struct side *new, size_t depth)
+static int compare_sides(struct walk *walk, struct side old, struct side new, size_t depth)
 {
 	size_t parent = walk->path.size;
 	for (int rc = 0;; buf_resize(&walk->path, parent)) {
-		const struct tree_item *a = listing_at(old->listing, old->next);
-		const struct tree_item *b = listing_at(new->listing, new->next);
+		const struct tree_item *a = peek(&old), *b = peek(&new);
 		if (rc || (!a && !b))
 			return rc;
 		int order = !a ? 1 : !b ? -1 : strcmp(a->name, b->name);
-		const struct entry *before = order <= 0 ? &a->entry : &old->unlisted;
-		const struct entry *after = order >= 0 ? &b->entry : &new->unlisted;
-		old->next += order <= 0;
-		new->next += order >= 0;
+		const struct entry *before = order <= 0 ? &a->entry : &old.unlisted;
+		const struct entry *after = order >= 0 ? &b->entry : &new.unlisted;
+		old.next += order <= 0;
+		new.next += order >= 0;
 		if (entry_equal(before, after))
 			continue;
 		path_push(&walk->path, order <= 0 ? a->name : b->name);
 		rc = compare_entries(walk, before, after, depth);
 	}
+}
+
+static int compare_stored(struct walk *walk, const struct entry *before, const struct entry *after,
+                          size_t depth)
+{
+	struct listing *old = NULL, *new = NULL;
+	int rc = listing_get(&old, walk->forest, before, depth, walk->err);
+	if (!rc)
+		rc = listing_get(&new, walk->forest, after, depth, walk->err);
+	if (rc == UNTURN_DAMAGED && walk->options.skips_damage) {
+		error_clear(walk->err);
+		rc = 0;
+	} else if (!rc) {
+		rc = compare_sides(walk, side_of(before, old ? &old->tree : NULL),
+		                   side_of(after, new ? &new->tree : NULL), depth + 1);
+	}
+	listing_drop(old);
+	listing_drop(new);
+	return rc;
 }
 
 static int compare_entries(struct walk *walk, const struct entry *before, const struct entry *after,
@@ -134,26 +162,24 @@ static int compare_entries(struct walk *walk, const struct entry *before, const 
 	if (before->type == ENTRY_DIR && after->type == ENTRY_DIR &&
 	    oid_equal(&before->id, &after->id))
 		return 0;
-
-	struct side old = {.unlisted = entry_unlisted(before)};
-	struct side new = {.unlisted = entry_unlisted(after)};
-	rc = listing_get(&old.listing, walk->forest, before, depth, walk->err);
-	if (!rc)
-		rc = listing_get(&new.listing, walk->forest, after, depth, walk->err);
-	if (rc == UNTURN_DAMAGED && walk->skips_damage) {
-		error_clear(walk->err);
-		rc = 0;
-	} else if (!rc) {
-		rc = compare_sides(walk, &old, &new, depth + 1);
-	}
-	listing_drop(old.listing);
-	listing_drop(new.listing);
-	return rc;
+	/* The top is always read, as that is how a capture notices a store that has lost its packs.
+	 */
+	const struct delta *delta = depth ? deltas_find(walk->options.deltas, before, after) : NULL;
+	if (!delta)
+		return compare_stored(walk, before, after, depth);
+	return compare_sides(walk, side_of(before, &delta->trees[0]),
+	                     side_of(after, &delta->trees[1]), depth + 1);
 }
 
-static int compare_snapshots(struct walk walk, const struct snapshot *before,
-                             const struct snapshot *after)
+int forest_compare_with(struct forest *forest, const struct snapshot *before,
+                        const struct snapshot *after, struct compare_options options,
+                        forest_differ_fn differ, void *context, struct unturn_error *err)
 {
+	struct walk walk = {.forest = forest,
+	                    .differ = differ,
+	                    .options = options,
+	                    .context = context,
+	                    .err = err};
 	int rc = compare_entries(&walk, &before->inside, &after->inside, 0);
 	if (!rc) {
 		buf_add_byte(&walk.path, '/');
@@ -167,18 +193,6 @@ int forest_compare(struct forest *forest, const struct snapshot *before,
                    const struct snapshot *after, forest_differ_fn differ, void *context,
                    struct unturn_error *err)
 {
-	struct walk walk = {.forest = forest, .differ = differ, .context = context, .err = err};
-	return compare_snapshots(walk, before, after);
-}
-
-int forest_compare_readable(struct forest *forest, const struct snapshot *before,
-                            const struct snapshot *after, forest_differ_fn differ, void *context,
-                            struct unturn_error *err)
-{
-	struct walk walk = {.forest = forest,
-	                    .differ = differ,
-	                    .skips_damage = true,
-	                    .context = context,
-	                    .err = err};
-	return compare_snapshots(walk, before, after);
+	return forest_compare_with(forest, before, after, (struct compare_options){0}, differ,
+	                           context, err);
 }

@@ -7,7 +7,7 @@
 #ifndef TREE_FOREST_H
 #define TREE_FOREST_H
 
-#include "tree/tree.h"
+#include "tree/deltas.h"
 
 /* A bounded cache of decoded trees over a store. One thread. Callbacks may use it too. */
 struct forest;
@@ -42,10 +42,15 @@ int forest_compare(struct forest *forest, const struct snapshot *before,
                    const struct snapshot *after, forest_differ_fn differ, void *context,
                    struct unturn_error *err);
 
-/* The same, but leaves out what lies below a directory that is damaged on either side. */
-int forest_compare_readable(struct forest *forest, const struct snapshot *before,
-                            const struct snapshot *after, forest_differ_fn differ, void *context,
-                            struct unturn_error *err);
+struct compare_options {
+	const struct deltas *deltas; /* stand in for the trees that they cover; may be NULL */
+	bool skips_damage; /* leave out what lies below a directory that is damaged on either side
+	                    */
+};
+
+int forest_compare_with(struct forest *forest, const struct snapshot *before,
+                        const struct snapshot *after, struct compare_options options,
+                        forest_differ_fn differ, void *context, struct unturn_error *err);
 
 struct tree_edit {
 	const char *path;

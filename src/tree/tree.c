@@ -32,30 +32,38 @@ static uint32_t clamp(uint64_t count)
 	return count > UINT32_MAX ? UINT32_MAX : (uint32_t)count;
 }
 
-void tree_encode(struct buf *out, const struct tree *tree, struct entry *dir)
+void tree_add(struct tree_draft *draft, const char *name, const struct entry *entry)
 {
-	size_t start = out->size;
-	uint64_t gaps = 0, warnings = 0;
-	for (size_t i = 0; i < tree->count; i++) {
-		const struct tree_item *item = &tree->items[i];
-		buf_add(out, item->name, strlen(item->name) + 1);
-		entry_encode(out, &item->entry);
-		gaps += (uint64_t)item->entry.gaps + (item->entry.type == ENTRY_GAP);
-		warnings += (uint64_t)item->entry.warnings + entry_warns(&item->entry);
-	}
-	dir->gaps = clamp(gaps);
-	dir->warnings = clamp(warnings);
-	dir->id = oid_of((struct span){buf_span(out).data + start, out->size - start});
+	buf_add(draft->data, name, strlen(name) + 1);
+	entry_encode(draft->data, entry);
+	draft->gaps += (uint64_t)entry->gaps + (entry->type == ENTRY_GAP);
+	draft->warnings += (uint64_t)entry->warnings + entry_warns(entry);
+}
+
+int tree_put_draft(struct writer *writer, unsigned worker, const struct tree_draft *draft,
+                   struct entry *dir, struct unturn_error *err)
+{
+	if (draft->data->failed)
+		return fail_memory(err);
+	dir->gaps = clamp(draft->gaps);
+	dir->warnings = clamp(draft->warnings);
+	return writer_put(writer, worker, OBJECT_TREE, buf_span(draft->data), &dir->id, err);
+}
+
+struct tree_draft tree_encode(struct buf *out, const struct tree *tree)
+{
+	struct tree_draft draft = {.data = out};
+	for (size_t i = 0; i < tree->count; i++)
+		tree_add(&draft, tree->items[i].name, &tree->items[i].entry);
+	return draft;
 }
 
 int tree_put(struct writer *writer, unsigned worker, const struct tree *tree, struct entry *dir,
              struct unturn_error *err)
 {
 	struct buf data = {0};
-	tree_encode(&data, tree, dir);
-	int rc = data.failed
-	                 ? fail_memory(err)
-	                 : writer_put(writer, worker, OBJECT_TREE, buf_span(&data), &dir->id, err);
+	struct tree_draft draft = tree_encode(&data, tree);
+	int rc = tree_put_draft(writer, worker, &draft, dir, err);
 	buf_release(&data);
 	return rc;
 }

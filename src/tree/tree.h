@@ -25,9 +25,20 @@ bool tree_name_is_component(const char *name);
 /* .git, .hg, .svn or .jj, in any letter case, since some filesystems fold it. */
 bool tree_name_is_repository(const char *name);
 
-/* Appends the object to `out`, and sets the id, gaps and warnings of `dir`. */
-void tree_encode(struct buf *out, const struct tree *tree, struct entry *dir);
-/* Encodes and stores it. */
+/* A tree object in the making. Start with just `data`, an empty buffer of the caller's. */
+struct tree_draft {
+	struct buf *data;
+	uint64_t gaps, warnings;
+};
+
+/* In the order of the names. */
+void tree_add(struct tree_draft *draft, const char *name, const struct entry *entry);
+/* Adds all of a tree's items to a new draft in `out`. */
+struct tree_draft tree_encode(struct buf *out, const struct tree *tree);
+
+/* These store the object, and set the id, gaps and warnings of `dir`. */
+int tree_put_draft(struct writer *writer, unsigned worker, const struct tree_draft *draft,
+                   struct entry *dir, struct unturn_error *err);
 int tree_put(struct writer *writer, unsigned worker, const struct tree *tree, struct entry *dir,
              struct unturn_error *err);
 

@@ -149,7 +149,7 @@ def test_nearing_the_cap_starts_a_prune(p):
     p.configure(max_total_size_mb=4)
     save_noise(p, 6, 560 * KIB)
     p.configure(auto_prune=True, max_total_size_mb=4)
-    save_noise(p, 1, 200 * KIB)
+    save_noise(p, 1, 300 * KIB)
     await_background_prune(p)
     assert numbers(p)[0] > 1 and numbers(p)[-1] == 7
     p.run("store", "verify")

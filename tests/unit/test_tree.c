@@ -84,7 +84,7 @@ static int decode_names(const char *first, const char *second, struct entry entr
 	struct buf data = {0};
 	struct arena arena = {0};
 	struct unturn_error err = {0};
-	tree_encode(&data, &tree, &DIR_ENTRY);
+	tree_encode(&data, &tree);
 	int rc = tree_decode(&tree, &arena, buf_span(&data), &err);
 	buf_release(&data);
 	arena_release(&arena);
