@@ -20,12 +20,24 @@ foreach(source ${fuzz_sources})
   endif()
 endforeach()
 
-# Its globs see an invented disk, never this machine's.
-foreach(call os_open os_close os_list os_stat os_lstat)
-  target_link_options(fuzz_shell PRIVATE -Wl,--wrap=${call})
-endforeach()
-# It talks to no real watcher.
-foreach(call os_connect os_send os_receive os_peer_process os_close)
-  target_link_options(fuzz_watch_reply PRIVATE -Wl,--wrap=${call})
-endforeach()
-target_sources(fuzz_sandbox_request PRIVATE ${PROJECT_SOURCE_DIR}/cli/sandbox/wire.c)
+# Sends a target's calls of these functions to its own stand-ins, which keep it off this machine.
+function(fuzz_replace name)
+  foreach(call ${ARGN})
+    target_link_options(fuzz_${name} PRIVATE -Wl,--wrap=${call})
+  endforeach()
+endfunction()
+
+fuzz_replace(git_files os_read_file os_lstat os_real_path)
+fuzz_replace(pack os_read_at)
+fuzz_replace(page_request MHD_lookup_connection_value MHD_get_connection_values_n MHD_queue_response
+             unturn_open)
+fuzz_replace(shell os_open os_close os_list os_stat os_lstat)
+fuzz_replace(watcher os_connect os_send os_receive os_peer_process os_close os_stat os_read_file
+             os_notify_add os_notify_drain)
+
+# The front ends are programs, so their parts are named here.
+target_sources(fuzz_command_line PRIVATE $<FILTER:$<TARGET_OBJECTS:cli>,EXCLUDE,/main\\.c>)
+target_sources(fuzz_sandbox_request PRIVATE ../cli/sandbox/wire.c)
+target_sources(fuzz_page_request PRIVATE ../ui/access.c ../ui/reply.c ../ui/request.c ../ui/server.c)
+pkg_check_modules(HTTP REQUIRED IMPORTED_TARGET libmicrohttpd)
+target_link_libraries(fuzz_page_request PkgConfig::HTTP)

@@ -1,8 +1,26 @@
-/* A block of a pack. Whatever passes its checks must have every record inside its bytes. */
+/*
+ * A block of a pack: whatever passes its checks must have every record inside its bytes. Then the
+ * same bytes as damage in a pack, behind which a sound block must still be found.
+ */
 #include <errno.h>
 
 #include "fuzz/fuzz.h"
-#include "store/block.h"
+#include "store/pack.h"
+
+/* The linker sends the calls without this prefix here. */
+ssize_t fake_read(int fd, void *data, size_t size, uint64_t offset) __asm__("__wrap_os_read_at");
+
+static struct buf sound_block, pack;
+
+ssize_t fake_read(int fd, void *data, size_t size, uint64_t offset)
+{
+	(void)fd;
+	if (offset >= pack.size)
+		return 0;
+	size = size < pack.size - offset ? size : pack.size - offset;
+	memcpy(data, pack.data + offset, size);
+	return (ssize_t)size;
+}
 
 /* The checksum is no obstacle to real damage, but a fuzzer could never guess it. */
 static void mend_checksum(uint8_t *block, const struct block_head *head)
@@ -29,7 +47,7 @@ static void check_records(const struct block_head *head, const uint8_t *block)
 	ZSTD_freeDCtx(zstd);
 }
 
-void fuzz_one(struct span input)
+static void read_as_block(struct span input)
 {
 	struct block_head head;
 	if (input.size < BLOCK_HEAD_SIZE || !block_read_head(&head, input.data) ||
@@ -44,19 +62,57 @@ void fuzz_one(struct span input)
 	free(block);
 }
 
-void fuzz_seeds(void)
+static struct span make_sound_block(void)
 {
 	static const char text[] = "a line that repeats, a line that repeats, a line that repeats";
+	if (sound_block.size)
+		return buf_span(&sound_block);
 	struct unturn_error err = {0};
 	struct block_draft draft = {0};
-	struct buf block = {0};
 	ZSTD_CCtx *zstd = NULL;
 	struct oid id = oid_of(span_of(text));
 	block_add(&draft, &id, false, span_of(text));
 	block_add(&draft, &id, true, span_of(text));
-	require(!block_encode(&draft, OBJECT_FILE, &zstd, &block, &err));
-	fuzz_seed(buf_span(&block));
+	require(!block_encode(&draft, OBJECT_FILE, &zstd, &sound_block, &err));
 	ZSTD_freeCCtx(zstd);
-	buf_release(&block);
 	block_draft_release(&draft);
+	return buf_span(&sound_block);
+}
+
+/* Zeros put the sound block near the end of a search's window, where it is easiest to miss. */
+static void read_as_damage(struct span input)
+{
+	struct span sound = make_sound_block();
+	size_t zeros = input.size && input.data[0] < 16 ? PACK_SEARCH_WINDOW - input.data[0] : 0;
+	buf_resize(&pack, 0);
+	buf_add(&pack, input.data, input.size);
+	require(buf_reserve(&pack, zeros));
+	memset(pack.data + pack.size, 0, zeros);
+	buf_resize(&pack, pack.size + zeros);
+	size_t start = pack.size;
+	buf_add(&pack, sound.data, sound.size);
+
+	struct block_place place = {0};
+	struct buf block = {0};
+	/* Only a block with a true checksum may claim the bytes at which the sound one starts. */
+	for (; place.offset <= start; place.offset += block.size) {
+		require(pack_find_block(0, pack.size, &place, &block) == 1 &&
+		        place.offset <= start);
+		require(block.size == block_size(&place.head) &&
+		        memcmp(block.data, pack.data + place.offset, block.size) == 0);
+	}
+	buf_release(&block);
+}
+
+void fuzz_one(struct span input)
+{
+	read_as_block(input);
+	read_as_damage(input);
+}
+
+void fuzz_seeds(void)
+{
+	fuzz_seed(make_sound_block());
+	fuzz_seed_literal("\3");
+	fuzz_seed_literal("\0" BLOCK_MAGIC);
 }

@@ -25,6 +25,18 @@ static void send_request(int connection, struct span input)
 	require(send(connection, input.data, input.size, 0) == (ssize_t)input.size);
 }
 
+static void check_words(const struct wire_header *header, char *text)
+{
+	char **strings = wire_split(header, text);
+	const char *next = text;
+	for (size_t i = 0; strings && i < header->word_count; i++, next += strlen(next) + 1)
+		require(strings[i] == next && next < text + header->text_size);
+	for (size_t i = header->word_count; strings && strings[i]; i++)
+		require(strings[i] >= next && strchr(strings[i], '=') &&
+		        strncmp(strings[i], "UNTURN_HOME=", 12) != 0);
+	free(strings);
+}
+
 void fuzz_one(struct span input)
 {
 	struct wire_header header;
@@ -38,7 +50,7 @@ void fuzz_one(struct span input)
 	if (wire_receive(pair[1], address, &header, fds, &text)) {
 		require(memcmp(input.data, address, sizeof address) == 0);
 		require(header.word_count <= header.text_size && !text[header.text_size]);
-		require(!wire_carries_variable(text) || strncmp(text, "UNTURN_HOME=", 12) != 0);
+		check_words(&header, text);
 	}
 	free(text);
 	for (int i = 0; i < WIRE_DESCRIPTORS; i++)
@@ -50,7 +62,7 @@ void fuzz_one(struct span input)
 
 void fuzz_seeds(void)
 {
-	static const char text[] = "list\0--steps\0TERM=dumb";
+	static const char text[] = "list\0--steps\0TERM=dumb\0UNTURN_HOME=/a";
 	struct wire_header header = {.word_count = 2, .text_size = sizeof text};
 	struct buf request = {0};
 	memcpy(header.address, address, sizeof address);

@@ -67,13 +67,9 @@ static enum MHD_Result dispatch(const struct server *server, struct MHD_Connecti
 	             : reply_asset(connection, asset);
 }
 
-/*
- * Called once when the headers are in, and again at the request's end. A refusal at the first call
- * closes the connection with the rest unread; an answer at the second keeps it open.
- */
-static enum MHD_Result on_request(void *context, struct MHD_Connection *connection, const char *url,
-                                  const char *method, const char *version, const char *upload,
-                                  size_t *upload_size, void **admitted)
+enum MHD_Result server_answer(void *context, struct MHD_Connection *connection, const char *url,
+                              const char *method, const char *version, const char *upload,
+                              size_t *upload_size, void **admitted)
 {
 	struct server *server = context;
 	const char *path = access_strip_token(&server->access, url);
@@ -131,7 +127,7 @@ int server_start(struct server *server, const char *directory, uint16_t port)
 	server->directory = directory;
 	server->daemon = MHD_start_daemon(
 		MHD_USE_AUTO_INTERNAL_THREAD | MHD_USE_THREAD_PER_CONNECTION | MHD_USE_ITC, 0, NULL,
-		NULL, on_request, server, MHD_OPTION_LISTEN_SOCKET, fd,
+		NULL, server_answer, server, MHD_OPTION_LISTEN_SOCKET, fd,
 		MHD_OPTION_CONNECTION_MEMORY_LIMIT, REQUEST_BYTES, MHD_OPTION_CONNECTION_LIMIT,
 		CONNECTIONS, MHD_OPTION_CONNECTION_TIMEOUT, IDLE_SECONDS, MHD_OPTION_END);
 	return server->daemon ? 0 : EAGAIN;

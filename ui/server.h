@@ -4,6 +4,8 @@
 
 #include "ui/access.h"
 
+#include <microhttpd.h>
+
 struct server {
 	const char *directory; /* of the workspace shown first; NULL: the current directory */
 	struct access access;
@@ -14,5 +16,14 @@ struct server {
 int server_start(struct server *server, const char *directory, uint16_t port);
 /* Waits for the requests under way, so that no restore is cut short. */
 void server_stop(struct server *server);
+
+/*
+ * libmicrohttpd calls it, with the server as `context`, once when the headers are in and again at
+ * the request's end. A refusal at the first call closes the connection with the rest unread; an
+ * answer at the second keeps it open.
+ */
+enum MHD_Result server_answer(void *context, struct MHD_Connection *connection, const char *url,
+                              const char *method, const char *version, const char *upload,
+                              size_t *upload_size, void **admitted);
 
 #endif

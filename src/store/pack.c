@@ -54,6 +54,31 @@ int pack_read_block(int fd, struct block_place *place, bool whole, struct buf *o
 	return !rc && whole ? read_more(fd, place->offset, head->packed_size, out) : rc;
 }
 
+/* Moves on from damage to the next bytes that look like the start of a block, or some way there. */
+static int skip_damage(int fd, uint64_t *offset, struct buf *scratch)
+{
+	buf_resize(scratch, 0);
+	uint8_t *window = buf_reserve(scratch, PACK_SEARCH_WINDOW);
+	ssize_t size = window ? os_read_at(fd, window, PACK_SEARCH_WINDOW, ++*offset) : -ENOMEM;
+	if (size < 0)
+		return (int)size;
+	const uint8_t *found = memmem(window, (size_t)size, BLOCK_MAGIC, BLOCK_MAGIC_SIZE);
+	*offset += found ? (uint64_t)(found - window) : PACK_SEARCH_WINDOW - BLOCK_MAGIC_SIZE;
+	return 0;
+}
+
+int pack_find_block(int fd, uint64_t length, struct block_place *place, struct buf *out)
+{
+	while (place->offset < length) {
+		int rc = pack_read_block(fd, place, true, out);
+		if (!rc)
+			return 1;
+		if (rc != -EBADMSG || (rc = skip_damage(fd, &place->offset, out)))
+			return rc;
+	}
+	return 0;
+}
+
 static int collect_id(void *context, const char *name, unsigned char type)
 {
 	(void)type;

@@ -10,6 +10,8 @@ enum {
 	PACK_HEAD_SIZE = sizeof PACK_MAGIC - 1,
 	/* Also bounds the spare disk that collection needs. */
 	PACK_FULL_SIZE = 64 << 20,
+	/* How much is read at a time in the search for a block after damage. */
+	PACK_SEARCH_WINDOW = 64 << 10,
 };
 
 /* Relative to the store. */
@@ -27,6 +29,11 @@ int pack_read(int fd, void *data, size_t size, uint64_t offset);
  * its head and table, and sets `place->head`. -EBADMSG unless those two are sound.
  */
 int pack_read_block(int fd, struct block_place *place, bool whole, struct buf *out);
+/*
+ * Likewise for the first whole block at or after `place->offset`, which it moves past any damage.
+ * Returns 1, or 0 if there is none before `length`, or a negative errno.
+ */
+int pack_find_block(int fd, uint64_t length, struct block_place *place, struct buf *out);
 /* store_fail for a pack. */
 int pack_fail(const struct store *store, int negative_errno, const char *operation, int64_t id,
               struct unturn_error *err);

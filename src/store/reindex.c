@@ -1,14 +1,8 @@
 /* store_reindex: walks the packs block by block, trusting nothing in the catalog. */
 #include "store/check.h"
 
-#include <string.h>
-
 #include "os/file.h"
 #include "store/folder.h"
-
-enum {
-	SEARCH_WINDOW = 64 << 10
-};
 
 struct indexer {
 	struct store *store;
@@ -62,38 +56,21 @@ static int index_block(struct indexer *indexer, struct unturn_error *err)
 	return rc ? rc : db_end(db, add_records(indexer, err), err);
 }
 
-/* Moves on from damage to the next bytes that look like the start of a block, or some way there. */
-static int skip_damage(struct indexer *indexer)
-{
-	uint64_t from = ++indexer->place.offset;
-	buf_resize(&indexer->block, 0);
-	uint8_t *window = buf_reserve(&indexer->block, SEARCH_WINDOW);
-	ssize_t size = window ? os_read_at(indexer->fd, window, SEARCH_WINDOW, from) : -ENOMEM;
-	if (size < 0)
-		return (int)size;
-	const uint8_t *found = memmem(window, (size_t)size, BLOCK_MAGIC, BLOCK_MAGIC_SIZE);
-	indexer->place.offset +=
-		found ? (uint64_t)(found - window) : SEARCH_WINDOW - BLOCK_MAGIC_SIZE;
-	return 0;
-}
-
 static int index_blocks(struct indexer *indexer, struct unturn_error *err)
 {
 	struct block_place *place = &indexer->place;
-	int rc = 0;
-	for (place->offset = PACK_HEAD_SIZE; place->offset < indexer->length && !rc;) {
-		int result = pack_read_block(indexer->fd, place, true, &indexer->block);
-		if (!result) {
-			rc = index_block(indexer, err);
-			place->offset += block_size(&place->head);
-		} else if (result != -EBADMSG || (result = skip_damage(indexer))) {
-			rc = pack_fail(indexer->store, result, "read", place->pack, err);
-		}
+	for (place->offset = PACK_HEAD_SIZE;; place->offset += block_size(&place->head)) {
+		int found = pack_find_block(indexer->fd, indexer->length, place, &indexer->block);
+		if (found <= 0)
+			return found ? pack_fail(indexer->store, found, "read", place->pack, err)
+			             : 0;
+		int rc = index_block(indexer, err);
 		if (!rc)
 			rc = observer_progress(indexer->observer, "rebuilding the index",
 			                       ++indexer->blocks_done, 0, err);
+		if (rc)
+			return rc;
 	}
-	return rc;
 }
 
 /* Bytes that the catalog did not cover may never have been synced, and nothing is added after them.

@@ -41,7 +41,8 @@ static enum watch_trouble move_on(struct watcher *watcher, uint64_t id, uint64_t
 	if (watcher->folders.trouble)
 		return watcher->folders.trouble;
 	watcher->last_use = os_monotonic();
-	if (id != watcher->id)
+	/* A position that is yet to come was never given out, and would hide every change. */
+	if (id != watcher->id || position > changes->position)
 		return WATCH_NEW;
 	changes_forget(changes, position);
 	return position < changes->floor ? changes->reason : WATCH_FINE;
