@@ -5,16 +5,29 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "present/stream.h"
+
 struct pool_item {
 	struct pool_item *older;
 	void *memory;
 	struct json_object *value;
 };
 
+static struct last_words last_words;
+
+void pool_set_last_words(struct last_words words)
+{
+	last_words = words;
+}
+
 void pool_give_up(void)
 {
+	if (last_words.say) {
+		last_words.say(last_words.context);
+		exit(0);
+	}
 	fputs("unturn: out of memory; close other programs and try again\n", stderr);
-	exit(1);
+	exit(POOL_EXIT_STATUS);
 }
 
 static void *required(void *memory)
@@ -77,14 +90,12 @@ char *pool_format(struct pool *pool, const char *format, ...)
 void draft_begin(struct draft *draft)
 {
 	*draft = (struct draft){0};
-	draft->out = required(open_memstream(&draft->text, &draft->size));
+	draft->out = required(memory_stream(&draft->text, &draft->size));
 }
 
 char *draft_end(struct draft *draft, struct pool *pool)
 {
-	bool failed = ferror(draft->out);
-	failed |= fclose(draft->out) != 0;
-	return pool_own(pool, failed ? NULL : draft->text);
+	return pool_own(pool, fclose(draft->out) ? NULL : draft->text);
 }
 
 void describe_problem(struct unturn_error *err, enum unturn_status code, const char *format, ...)

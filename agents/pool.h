@@ -12,6 +12,10 @@
 
 struct json_object;
 
+enum {
+	POOL_EXIT_STATUS = 1
+};
+
 struct pool {
 	struct pool_item *newest;
 };
@@ -19,6 +23,15 @@ struct pool {
 void pool_release(struct pool *pool);
 /* For memory that ran out elsewhere. */
 _Noreturn void pool_give_up(void);
+
+/* For a process that has to exit 0: said in place of the usual message. It must not allocate. */
+struct last_words {
+	void (*say)(void *context);
+	void *context;
+};
+
+void pool_set_last_words(struct last_words words);
+
 /* Zeroed. */
 void *pool_alloc(struct pool *pool, size_t size);
 /* A copy with a NUL after it. */

@@ -21,16 +21,26 @@ struct entry {
 	yaml_node_t *key, *value;
 };
 
+/* libyaml gives no reason for some of its failed allocations. */
+static bool load_next(yaml_parser_t *parser, yaml_document_t *out)
+{
+	if (yaml_parser_load(parser, out))
+		return true;
+	if (parser->error == YAML_MEMORY_ERROR || parser->error == YAML_NO_ERROR)
+		pool_give_up();
+	return false;
+}
+
 static bool document_load(struct document *doc, struct pool *pool, const char *text)
 {
 	*doc = (struct document){.pool = pool, .text = text};
 	yaml_parser_t parser;
 	yaml_document_t further;
 	if (!yaml_parser_initialize(&parser))
-		return false;
+		pool_give_up();
 	yaml_parser_set_input_string(&parser, (const unsigned char *)text, strlen(text));
-	bool loaded = yaml_parser_load(&parser, &doc->yaml);
-	bool ended = loaded && yaml_parser_load(&parser, &further);
+	bool loaded = load_next(&parser, &doc->yaml);
+	bool ended = loaded && load_next(&parser, &further);
 	bool alone = ended && !yaml_document_get_root_node(&further);
 	doc->error_line = parser.problem_mark.line + 1;
 	doc->root = loaded ? yaml_document_get_root_node(&doc->yaml) : NULL;

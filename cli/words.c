@@ -1,14 +1,13 @@
 #include "cli/words.h"
 
-#include <stdlib.h>
-
 #include "present/escape.h"
+#include "present/stream.h"
 
 char *words_join(struct words words, bool quoted)
 {
 	char *text = NULL;
 	size_t size;
-	FILE *out = open_memstream(&text, &size);
+	FILE *out = memory_stream(&text, &size);
 	if (!out)
 		return NULL;
 	for (size_t i = 0; i < words.count; i++) {
@@ -19,9 +18,5 @@ char *words_join(struct words words, bool quoted)
 		else
 			fputs(words.items[i], out);
 	}
-	bool failed = ferror(out);
-	if (fclose(out) == 0 && !failed)
-		return text;
-	free(text);
-	return NULL;
+	return fclose(out) ? NULL : text;
 }

@@ -8,6 +8,8 @@
 #include <string.h>
 #include <strings.h>
 
+#include "present/stream.h"
+
 #define IMAGE_BYTES ((uint64_t)32 << 20)
 
 static const struct {
@@ -70,11 +72,11 @@ static int read_image(struct request *request, const struct unturn_change *chang
 	request->image.type = image_type(entry);
 	if (!request->image.type)
 		return request_fail(request, UNTURN_NOT_FOUND, "%s is no image", change->path);
-	FILE *stream = open_memstream(&request->image.bytes, &request->image.size);
+	FILE *stream = memory_stream(&request->image.bytes, &request->image.size);
 	if (!stream)
 		return request_fail(request, UNTURN_NO_MEMORY, "out of memory");
 	int rc = unturn_read(request->unturn, entry, keep_bytes, stream, &request->err);
-	if (fclose(stream) && !rc)
+	if (fclose(stream))
 		return request_fail(request, UNTURN_NO_MEMORY, "out of memory");
 	return rc;
 }

@@ -97,6 +97,7 @@ static void leave_agent(void)
 
 static _Noreturn void work_in_child(struct call *call, int pipe)
 {
+	pool_set_last_words((struct last_words){0});
 	leave_agent();
 	work(call);
 	/* The first byte tells the parent that the work is done, also when there is nothing to say.
@@ -155,9 +156,12 @@ static const char *await_child(struct call *call, pid_t child, int pipe)
 	}
 	struct contents said;
 	int cause = read_all(&call->pool, pipe, SIZE_MAX, &said);
-	TEMP_FAILURE_RETRY(waitpid(child, NULL, 0));
+	int status = 0;
+	TEMP_FAILURE_RETRY(waitpid(child, &status, 0));
 	if (!cause && said.size)
 		return said.text + 1;
+	if (WIFEXITED(status) && WEXITSTATUS(status) == POOL_EXIT_STATUS)
+		pool_give_up();
 	explain_death(call);
 	return reply_text(call);
 }
@@ -214,9 +218,22 @@ static const char *answer(struct call *call, int input)
 	return reply_text(call);
 }
 
+struct serving {
+	struct call call;
+	FILE *out;
+};
+
+static void say_last_words(void *context)
+{
+	const struct serving *serving = context;
+	reply_print_without_memory(&serving->call, serving->out);
+}
+
 void hook_serve(const struct agent *agent, const struct hook_host *host, int input, FILE *out)
 {
-	struct call call = {.agent = agent, .host = host};
-	fputs(answer(&call, input), out);
-	finish(&call);
+	struct serving serving = {{.agent = agent, .host = host}, out};
+	pool_set_last_words((struct last_words){say_last_words, &serving});
+	fputs(answer(&serving.call, input), out);
+	pool_set_last_words((struct last_words){0});
+	finish(&serving.call);
 }

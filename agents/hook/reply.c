@@ -14,6 +14,8 @@
 #include "agents/words.h"
 #include "present/escape.h"
 
+#define THROUGH_MODEL "Tell the user of this warning: "
+
 /* Past this a file starts anew, which at worst repeats a warning. */
 enum {
 	MAX_RECORD_SIZE = 64 << 10,
@@ -161,7 +163,7 @@ static void put_for_shim(const struct call *call, json_object **object)
 static void warn_through_model(struct call *call)
 {
 	struct reply *reply = &call->reply;
-	reply->context = pool_format(&call->pool, "%s%sTell the user of this warning: %s",
+	reply->context = pool_format(&call->pool, "%s%s" THROUGH_MODEL "%s",
 	                             reply->context ? reply->context : "",
 	                             reply->context ? "\n" : "", reply->warning);
 	reply->warning = NULL;
@@ -184,4 +186,20 @@ const char *reply_text(struct call *call)
 	else
 		put_for_shim(call, &object);
 	return pool_format(&call->pool, "%s\n", value_print(pool_own_json(&call->pool, object)));
+}
+
+void reply_print_without_memory(const struct call *call, FILE *out)
+{
+	bool for_hook = call->agent->reply == REPLY_HOOK;
+	const char *warning = "unturn: out of memory, so this work may not be protected";
+	const char *answer = "unturn: out of memory; `unturn list` shows whether anything was done";
+	if (call->command && for_hook)
+		fprintf(out, "{\"decision\":\"%s\",\"reason\":\"%s\"}\n", call->agent->refusal,
+		        answer);
+	else if (call->command)
+		fprintf(out, "{\"message\":\"%s\"}\n", answer);
+	else if (call->agent->reply == REPLY_HERMES && is_prompt(call))
+		fprintf(out, "{\"context\":\"" THROUGH_MODEL "%s\"}\n", warning);
+	else if (can_show_warnings(call))
+		fprintf(out, "{\"%s\":\"%s\"}\n", for_hook ? "systemMessage" : "warning", warning);
 }

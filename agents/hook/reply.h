@@ -13,5 +13,7 @@ void reply_postpone(struct call *call);
 
 /* The reply in the agent's own terms; "" when there is nothing to say. */
 const char *reply_text(struct call *call);
+/* Prints a reply that says that memory ran out, without taking any. */
+void reply_print_without_memory(const struct call *call, FILE *out);
 
 #endif

@@ -3,6 +3,7 @@
 
 #include "cli/cli.h"
 #include "present/diff.h"
+#include "present/stream.h"
 
 enum {
 	MAX_JSON_BYTES = 16 << 20
@@ -32,11 +33,11 @@ static int print_json(struct cli *cli)
 {
 	char *bytes = NULL;
 	size_t size = 0;
-	FILE *file = open_memstream(&bytes, &size);
+	FILE *file = memory_stream(&bytes, &size);
 	if (!file)
 		return cli_fail_memory(cli);
 	int status = read_into(cli, collect, file), code;
-	if (ferror(file) | fclose(file) || !bytes)
+	if (fclose(file))
 		code = cli_fail_memory(cli);
 	else if (size > MAX_JSON_BYTES)
 		code = cli_fail_with(cli, UNTURN_LIMIT, "%s is over 16 MiB; read it without --json",

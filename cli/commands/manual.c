@@ -2,6 +2,7 @@
 #include <stdlib.h>
 
 #include "cli/cli.h"
+#include "present/stream.h"
 
 /* Text for roff, in which a newline starts a paragraph. */
 static void print_text(FILE *out, const char *text)
@@ -33,14 +34,14 @@ static bool print_tag(FILE *out, const struct command *command, const struct par
 {
 	char *text = NULL;
 	size_t size;
-	FILE *plain = open_memstream(&text, &size);
+	FILE *plain = memory_stream(&text, &size);
 	if (!plain)
 		return false;
 	if (command)
 		command_print_synopsis(plain, command);
 	else
 		parameter_print(plain, parameter);
-	bool complete = fclose(plain) == 0 && text;
+	bool complete = fclose(plain) == 0;
 	if (complete)
 		print_line(out, command ? ".TP 4\n\\fBunturn " : ".TP\n\\fB", text, "\\fR");
 	free(text);

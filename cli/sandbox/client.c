@@ -8,12 +8,13 @@
 
 #include "cli/sandbox/supervisor.h"
 #include "cli/terminal.h"
+#include "present/stream.h"
 
 /* The words and the variables, each with its NUL. Free it. */
 static char *pack(const struct cli *cli, size_t *size)
 {
 	char *text = NULL;
-	FILE *out = open_memstream(&text, size);
+	FILE *out = memory_stream(&text, size);
 	if (!out)
 		return NULL;
 	for (size_t i = 0; i < cli->line.count; i++)
@@ -21,10 +22,7 @@ static char *pack(const struct cli *cli, size_t *size)
 	for (char **variable = environ; *variable; variable++)
 		if (wire_carries_variable(*variable))
 			fwrite(*variable, 1, strlen(*variable) + 1, out);
-	if (!(ferror(out) | fclose(out)))
-		return text;
-	free(text);
-	return NULL;
+	return fclose(out) ? NULL : text;
 }
 
 static bool send_request(const struct cli *cli, int connection, const char *address)

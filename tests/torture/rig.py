@@ -135,11 +135,12 @@ class Rig(Project):
             with contextlib.closing(sqlite3.connect(self.store / "unturn.db")) as catalog:
                 catalog.execute("PRAGMA wal_checkpoint")
 
-    def start(self, args, **faults):
+    def start(self, args, stdin=os.devnull, **faults):
         variables = {f"FAULT_{name.upper()}": str(value) for name, value in (self.faults | faults).items()}
-        return subprocess.Popen([FAULTY, "-C", self.root, *map(str, args)], cwd=self.base,
-                                env=self.env | variables, stdin=subprocess.DEVNULL, stdout=subprocess.PIPE,
-                                stderr=subprocess.STDOUT)
+        with open(stdin, "rb") as source:
+            return subprocess.Popen([FAULTY, "-C", self.root, *map(str, args)], cwd=self.base,
+                                    env=self.env | variables, stdin=source, stdout=subprocess.PIPE,
+                                    stderr=subprocess.STDOUT)
 
     def attempt(self, args, **faults):
         return self.finish(self.start(args, **faults))

@@ -10,6 +10,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -35,13 +36,17 @@ static const struct kind {
 	{"stop", CAN_EIO, GO_AHEAD, SIGSTOP},
 };
 
+struct tally {
+	atomic_long calls;
+	const char *first;
+};
+
 static struct {
 	const struct kind *kind;
 	long at, clock;
 	bool onwards, portable, one_thread;
 	const char *call, *path, *no_sync;
-	atomic_long calls;
-	const char *first;
+	struct tally *tally; /* shared with forks, since a hook works in one */
 	pid_t process;
 	int open_at_start;
 } plan;
@@ -78,14 +83,14 @@ static int judge(const struct call *call)
 		return DO_NOTHING;
 	if (!counts(call))
 		return GO_AHEAD;
-	long number = ++plan.calls;
+	long number = ++plan.tally->calls;
 	if (!plan.at || number < plan.at || (number > plan.at && !plan.onwards))
 		return GO_AHEAD;
 	/* The retry of an interrupted call has to get through. */
 	if (plan.kind->verdict == EINTR && (number - plan.at) % 2)
 		return GO_AHEAD;
 	if (number == plan.at)
-		plan.first = call->name;
+		plan.tally->first = call->name;
 	if (plan.kind->signal)
 		raise(plan.kind->signal);
 	return plan.kind->verdict;
@@ -110,7 +115,7 @@ bool plan_allows_threads(void)
 
 bool plan_has_failed_a_call(void)
 {
-	return plan.first && plan.kind && plan.kind->verdict > 0;
+	return plan.kind && plan.tally->first && plan.kind->verdict > 0;
 }
 
 long plan_clock_offset(void)
@@ -135,8 +140,8 @@ static void report(void)
 	long leaked = memory_leaked();
 	char line[256];
 	int size = snprintf(line, sizeof line, "\nfault: calls=%ld first=%s leaked=%ld open=%d\n",
-	                    (long)plan.calls, plan.first ? plan.first : "none", leaked,
-	                    count_open() - plan.open_at_start);
+	                    (long)plan.tally->calls, plan.tally->first ? plan.tally->first : "none",
+	                    leaked, count_open() - plan.open_at_start);
 	syscall(SYS_write, STDERR_FILENO, line, (size_t)size);
 }
 
@@ -156,6 +161,10 @@ static void drop_capabilities(void)
 
 static void arm(const char *name)
 {
+	plan.tally = mmap(NULL, sizeof *plan.tally, PROT_READ | PROT_WRITE,
+	                  MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+	if (plan.tally == MAP_FAILED)
+		abort();
 	plan.open_at_start = count_open();
 	plan.process = getpid();
 	memory_watch_sqlite();
