@@ -22,7 +22,10 @@ int os_notify_add(int fd, const char *path)
 	/* Closing is the only sign of writes through a mapping. */
 	uint32_t events = IN_MODIFY | IN_CLOSE_WRITE | IN_ATTRIB | IN_CREATE | IN_DELETE | IN_MOVE |
 	                  IN_MOVE_SELF;
-	return (int)OS_RETRY(inotify_add_watch(fd, path, events | IN_ONLYDIR | IN_DONT_FOLLOW));
+	/* To replace the mask of a folder that is watched already, the kernel clears it for a
+	 * moment. */
+	uint32_t manner = IN_MASK_ADD | IN_ONLYDIR | IN_DONT_FOLLOW;
+	return (int)OS_RETRY(inotify_add_watch(fd, path, events | manner));
 }
 
 void os_notify_remove(int fd, int watch)

@@ -163,34 +163,43 @@ int db_sync(struct db *db, struct unturn_error *err)
 	return rc ? fail_os(err, rc, "sync", log) : 0;
 }
 
+/*
+ * Merely refusing to wait would let the checkpoint go on without the write lock. Before SQLite
+ * 3.51.3, one that does so while a writer starts the log over makes later commits vanish.
+ */
+static int abandon_checkpoint(void *sqlite, int attempts)
+{
+	(void)attempts;
+	sqlite3_interrupt(sqlite);
+	return 0;
+}
+
+/* Never waits, since that would hold the write lock, and every capture with it. */
 static int fold_log(struct db *db, int mode)
 {
+	sqlite3_busy_handler(db->sqlite, abandon_checkpoint, db->sqlite);
 	int result = sqlite3_wal_checkpoint_v2(db->sqlite, "main", mode, NULL, NULL);
+	sqlite3_busy_handler(db->sqlite, wait_a_moment, NULL);
 	if (!result)
 		db->log_pages = 0;
-	return result;
+	return result == SQLITE_INTERRUPT ? SQLITE_BUSY : result;
 }
 
 int db_empty_log(struct db *db, struct unturn_error *err)
 {
-	/* Waiting inside the checkpoint would hold the write lock, and every capture with it. */
-	sqlite3_busy_handler(db->sqlite, NULL, NULL);
 	int result = fold_log(db, SQLITE_CHECKPOINT_TRUNCATE);
 	for (int waited = 0; (result & 0xff) == SQLITE_BUSY && waited < BUSY_LIMIT_MS;
 	     waited += 5) {
 		sqlite3_sleep(5);
 		result = fold_log(db, SQLITE_CHECKPOINT_TRUNCATE);
 	}
-	sqlite3_busy_handler(db->sqlite, wait_a_moment, NULL);
 	return result ? db_fail(db, result, err) : 0;
 }
 
 void db_trim_log(struct db *db)
 {
-	sqlite3_busy_handler(db->sqlite, NULL, NULL);
 	/* On failure the log stays as it is, for the next writer to try. */
 	fold_log(db, SQLITE_CHECKPOINT_TRUNCATE);
-	sqlite3_busy_handler(db->sqlite, wait_a_moment, NULL);
 }
 
 /*
@@ -206,9 +215,10 @@ void db_rewind_log(struct db *db, int pages)
 		db_trim_log(db);
 		return;
 	}
+	if (fold_log(db, SQLITE_CHECKPOINT_RESTART))
+		return;
 	sqlite3_busy_handler(db->sqlite, NULL, NULL);
-	if (!fold_log(db, SQLITE_CHECKPOINT_RESTART))
-		sqlite3_exec(db->sqlite, "PRAGMA application_id = 0", NULL, NULL, NULL);
+	sqlite3_exec(db->sqlite, "PRAGMA application_id = 0", NULL, NULL, NULL);
 	sqlite3_busy_handler(db->sqlite, wait_a_moment, NULL);
 }
 
