@@ -6,6 +6,7 @@
  *            which must not be NULL. The library never prints, exits or keeps global state.
  * Threads    A handle belongs to one thread at a time. Any number of handles and processes may
  *            share a store. Callbacks run on the calling thread and must not use the handle.
+ *            After fork, a child may use the library only if no handle had been used and left open.
  * Options    start with `size`: set it to the struct's sizeof, and leave what you do not need zero.
  *            NULL options mean the defaults. Later releases add fields at the end only.
  * Results    are read-only, outlive the handle, and are freed whole by unturn_free. They too grow
@@ -611,6 +612,7 @@ struct unturn_usage {
 	uint64_t plain_bytes; /* what a full copy of every checkpoint would take */
 	const struct unturn_archive *const *archives;
 	size_t archive_count;
+	bool local; /* on a filesystem that is known to be this machine's alone */
 };
 
 /* Reads all of history's directories, so it is too slow to poll. */

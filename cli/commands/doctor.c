@@ -84,6 +84,11 @@ static bool check_store(struct exam *exam)
 		note(exam, "store", VERDICT_WARNING,
 		     pool_format(&exam->pool, "%s, near its cap", size),
 		     "run `unturn store prune`, or raise max_total_size_mb with `unturn config`");
+	else if (!usage->local)
+		note(exam, "store", VERDICT_WARNING,
+		     pool_format(&exam->pool, "%s, on a network, FUSE or unknown filesystem", size),
+		     "two machines that use it at once can damage it; set UNTURN_HOME to a local "
+		     "folder");
 	else
 		note(exam, "store", VERDICT_OK, size, NULL);
 	unturn_free(usage);

@@ -5,6 +5,7 @@
 #include "care/census.h"
 #include "care/mark.h"
 #include "history/identity.h"
+#include "os/filesystem.h"
 #include "store/archive.h"
 
 static int mark_workspace(struct marks *marks, int64_t workspace, struct unturn_error *err)
@@ -98,6 +99,7 @@ static int describe(struct unturn *unturn, struct unturn_usage *usage, struct un
 {
 	const struct history *history = &unturn->history;
 	usage->limit_bytes = care_cap(unturn);
+	usage->local = os_is_local(store_dir(history->store));
 	/* A store that cannot be written is still described, with the paths that it knows. */
 	if (identity_follow_moves(history, unturn->directory, err) == UNTURN_NO_MEMORY)
 		return UNTURN_NO_MEMORY;

@@ -7,6 +7,7 @@
 #include <sys/xattr.h>
 #include <unistd.h>
 
+#include "os/filesystem.h"
 #include "os/retry.h"
 
 static bool is_unsupported(long rc)
@@ -80,6 +81,9 @@ int os_exchange(int dir, const char *a, const char *b, const char *spare)
 
 int os_sync_filesystem(int fd)
 {
+	/* On FUSE it reports success without having asked the server to sync. */
+	if (!os_is_local(fd))
+		return -ENOSYS;
 	int rc = (int)OS_RETRY(syncfs(fd));
 	return is_unsupported(rc) ? -ENOSYS : rc;
 }

@@ -110,3 +110,13 @@ def test_damage_is_found_where_it_cannot_be_noted(rig):
     (rig.store / "unturn.store").chmod(0o400)
     outcome = rig.attempt(["store", "verify"])
     assert outcome.status == FAILED and "no damage" not in outcome.output, outcome
+
+
+@pytest.mark.parametrize("kind, singly", [("ext4", False), ("exfat", True)])
+def test_a_large_restore_syncs_each_file_on_fuse(rig, machine, kind, singly):
+    """syncfs succeeds there without reaching the server."""
+    machine.add(kind, rig.root)
+    take_turn(rig, "seq 200 | xargs touch")
+    take_turn(rig, "rm [0-9]*")
+    outcome = rig.attempt(["undo"], kind="eio", call="fsync", path=f"{rig.root}/*")
+    assert outcome.status == DONE and (outcome.calls >= 200) == singly, outcome

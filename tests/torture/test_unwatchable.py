@@ -65,6 +65,13 @@ def test_a_new_mount_of_it_is_scanned_while_the_rest_stays_watched(rig, mount, k
                      "something was mounted", rig.text("doctor", status=None))
 
 
+def test_doctor_warns_of_a_store_on_the_network(rig, mount):
+    rig.store.mkdir()
+    mount("sshfs", rig.store)
+    rig.save()
+    assert re.search("warning +store +.*on a network.*\n.*set UNTURN_HOME", rig.text("doctor", status=None))
+
+
 def test_a_mount_over_the_workspace_sends_the_watcher_away(rig, mount):
     rig.write("f", "under")
     rig.run("watch", "start")
