@@ -1,6 +1,7 @@
 """What the sections share: the trees, the tools, and ways of timing them in turn."""
 
 import itertools
+import os
 import statistics
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, closing, contextmanager
@@ -24,6 +25,8 @@ def medians(subjects: Sequence[Subject], rounds: int, trial: Callable[[Subject],
         for step in range(len(subjects)):
             at = (number + step) % len(subjects)
             samples[at].append(trial(subjects[at]))
+            # Or the next tool's first sync would wait for all that this one left unwritten.
+            os.sync()
     return [statistics.median(times) for times in samples]
 
 

@@ -225,7 +225,7 @@ static int log_paths(struct inquiry *inquiry)
 			rc = changes_load_path(
 				summary->history, &summary->scratch, inquiry->workspace.id,
 				workspace_relative(&inquiry->workspace, summary->paths.items[i]),
-				true, INT64_MAX, &changes, inquiry->err);
+				&changes, inquiry->err);
 	if (!rc)
 		rc = add_log(inquiry, &changes);
 	vec_release(&changes);

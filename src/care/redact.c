@@ -210,7 +210,7 @@ static int find_in_changes(struct redactor *redactor, struct unturn_error *err)
 	change_list changes = {0};
 	bool is_new = false;
 	int rc = changes_load_path(redactor->history, &redactor->arena, redactor->workspace,
-	                           redaction->path, true, -1, &changes, err);
+	                           redaction->path, &changes, err);
 	for (size_t i = 0; i < 2 * changes.count && !rc; i++) {
 		const struct entry *entry =
 			i % 2 ? &changes.items[i / 2].after : &changes.items[i / 2].before;

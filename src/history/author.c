@@ -216,8 +216,8 @@ static int attribute_by_past(struct evidence *evidence, struct arena *arena, str
 {
 	const struct claims *claims = evidence->claims;
 	change_list earlier = {0};
-	int rc = changes_load_path(claims->history, arena, claims->workspace->id, change->path,
-	                           false, HAND_EDITS_BEFORE_A_RETURN, &earlier, err);
+	int rc = changes_load_latest(claims->history, arena, claims->workspace->id, change->path,
+	                             HAND_EDITS_BEFORE_A_RETURN, &earlier, err);
 	if (!rc)
 		rc = changes_settle(claims->history, &earlier, false, err);
 	if (!rc && earlier.count)

@@ -101,27 +101,33 @@ static void read_entry(struct query *row, int column, struct entry *out)
 #define CHANGE_COLUMNS \
 	"h.capture, h.path, h.basis, h.state, h.turn, h.operation, h.old, h.new, h.rivals"
 
+/* Returns the row as it was appended, or NULL on failure. */
+static const struct change *read_row(struct query *query, struct arena *arena, change_list *out)
+{
+	struct change change = {
+		.capture = query_int(query, 0),
+		.path = query_text(query, 1, arena),
+		.basis = (enum basis)query_int(query, 2),
+		.state = (enum change_state)query_int(query, 3),
+		.turn = query_int(query, 4),
+		.operation = query_int(query, 5),
+	};
+	read_entry(query, 6, &change.before);
+	read_entry(query, 7, &change.after);
+	struct span rivals = query_blob(query, 8);
+	if (rivals.size)
+		change.rivals =
+			(struct span){arena_copy(arena, rivals.data, rivals.size), rivals.size};
+	if (!query->rc &&
+	    (!change.path || (rivals.size && !change.rivals.data) || !vec_push(out, change)))
+		query->rc = fail_memory(query->err);
+	return query->rc ? NULL : &out->items[out->count - 1];
+}
+
 static int read_rows(struct query query, struct arena *arena, change_list *out)
 {
-	while (query_next(&query)) {
-		struct change change = {
-			.capture = query_int(&query, 0),
-			.path = query_text(&query, 1, arena),
-			.basis = (enum basis)query_int(&query, 2),
-			.state = (enum change_state)query_int(&query, 3),
-			.turn = query_int(&query, 4),
-			.operation = query_int(&query, 5),
-		};
-		read_entry(&query, 6, &change.before);
-		read_entry(&query, 7, &change.after);
-		struct span rivals = query_blob(&query, 8);
-		if (rivals.size)
-			change.rivals = (struct span){arena_copy(arena, rivals.data, rivals.size),
-			                              rivals.size};
-		if (!query.rc && (!change.path || (rivals.size && !change.rivals.data) ||
-		                  !vec_push(out, change)))
-			query.rc = fail_memory(query.err);
-	}
+	while (query_next(&query))
+		read_row(&query, arena, out);
 	return query_end(&query);
 }
 
@@ -137,17 +143,24 @@ int changes_load(const struct history *history, struct arena *arena, int64_t wor
 	                 arena, out);
 }
 
-int changes_load_path(const struct history *history, struct arena *arena, int64_t workspace,
-                      const char *path, bool deep, int64_t limit, change_list *out,
-                      struct unturn_error *err)
+int changes_load_latest(const struct history *history, struct arena *arena, int64_t workspace,
+                        const char *path, size_t limit, change_list *out, struct unturn_error *err)
 {
-	if (!deep)
-		return read_rows(
-			db_query(history->db, err,
-		                 "SELECT " CHANGE_COLUMNS " FROM changes h"
-		                 " WHERE workspace = ? AND path = ? ORDER BY capture DESC LIMIT ?",
-		                 "ipi", workspace, path, limit),
-			arena, out);
+	struct query query = db_query(history->db, err,
+	                              "SELECT " CHANGE_COLUMNS " FROM changes h"
+	                              " WHERE workspace = ? AND path = ? ORDER BY capture DESC",
+	                              "ip", workspace, path);
+	for (size_t count = 0; count < limit && query_next(&query); count++) {
+		const struct change *change = read_row(&query, arena, out);
+		if (change && change->basis != BASIS_USER)
+			break;
+	}
+	return query_end(&query);
+}
+
+int changes_load_path(const struct history *history, struct arena *arena, int64_t workspace,
+                      const char *path, change_list *out, struct unturn_error *err)
+{
 	/* '0' is the byte after '/', so the range holds exactly what lies below. */
 	const char *low = arena_format(arena, "%s/", path),
 		   *high = arena_format(arena, "%s0", path);
@@ -156,8 +169,8 @@ int changes_load_path(const struct history *history, struct arena *arena, int64_
 	return read_rows(db_query(history->db, err,
 	                          "SELECT " CHANGE_COLUMNS " FROM changes h WHERE workspace = ?1"
 	                          " AND (?2 = x'' OR path = ?2 OR (path >= ?3 AND path < ?4)) "
-	                          "ORDER BY capture DESC LIMIT ?5",
-	                          "ipppi", workspace, path, low, high, limit),
+	                          "ORDER BY capture DESC",
+	                          "ippp", workspace, path, low, high),
 	                 arena, out);
 }
 

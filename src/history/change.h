@@ -49,11 +49,13 @@ int change_insert(const struct history *history, int64_t workspace, const struct
 int changes_load(const struct history *history, struct arena *arena, int64_t workspace,
                  int64_t since, int64_t until, change_list *out, struct unturn_error *err);
 
-/* Appends the last `limit` changes to one path, newest first; with `deep`, also to those below it.
- */
+/* Appends the changes to a path and to those below it, newest first. */
 int changes_load_path(const struct history *history, struct arena *arena, int64_t workspace,
-                      const char *path, bool deep, int64_t limit, change_list *out,
-                      struct unturn_error *err);
+                      const char *path, change_list *out, struct unturn_error *err);
+
+/* Appends up to `limit` changes to one path, newest first, as far as one that is not the user's. */
+int changes_load_latest(const struct history *history, struct arena *arena, int64_t workspace,
+                        const char *path, size_t limit, change_list *out, struct unturn_error *err);
 
 /*
  * Turns BASIS_SHELL into BASIS_TURN or BASIS_DOUBT, in memory, by what became of the tools. This is

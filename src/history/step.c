@@ -226,11 +226,27 @@ static int scan_past_damage(struct step *step, struct unturn_error *err)
 	return scan_and_compare(step, false, err);
 }
 
+static int attribute(struct step *step, struct unturn_error *err)
+{
+	int rc = 0;
+	for (size_t i = 0; !rc && i < step->changes.count; i++)
+		rc = claims_attribute(&step->claims, &step->changes.items[i], err);
+	return rc;
+}
+
+/* Outside a transaction, SQLite locks and unlocks the catalog for every query. */
+static int in_one_view(int (*read)(struct step *step, struct unturn_error *err), struct step *step,
+                       struct unturn_error *err)
+{
+	int rc = db_begin(step->history->db, DB_READ, err);
+	return rc ? rc : db_end(step->history->db, read(step, err), err);
+}
+
 int step_scan(struct step *step, struct unturn_error *err)
 {
 	if (step->loaded && !step->stale)
 		return 0;
-	int rc = step->loaded ? 0 : load(step, err);
+	int rc = step->loaded ? 0 : in_one_view(load, step, err);
 	if (rc)
 		return rc;
 	step->loaded = true;
@@ -239,9 +255,7 @@ int step_scan(struct step *step, struct unturn_error *err)
 		rc = scan_and_compare(step, false, err);
 	if (rc == UNTURN_DAMAGED && step->previous.id && !step->met_damage)
 		rc = scan_past_damage(step, err);
-	for (size_t i = 0; !rc && i < step->changes.count; i++)
-		rc = claims_attribute(&step->claims, &step->changes.items[i], err);
-	return rc;
+	return rc || !step->changes.count ? rc : in_one_view(attribute, step, err);
 }
 
 static int save_bookmark(const struct step *step, struct unturn_error *err)

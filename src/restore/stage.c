@@ -12,7 +12,9 @@
 
 /* Neighbours share the store's blocks and their directory's lock, so a worker takes many. */
 enum {
-	BATCH = 128
+	LARGEST_BATCH = 128,
+	/* But a few files tend to lie apart, each in a block of its own to unpack. */
+	BATCHES_PER_WORKER = 4
 };
 
 struct stage {
@@ -159,14 +161,18 @@ static int finish_dir(struct place *place, struct item *item, struct unturn_erro
 static int write_files(struct stage *stage, struct store *store, struct unturn_error *err)
 {
 	size_t count = stage->journal->items.count;
-	unsigned most = count > BATCH ? os_workers() : 1, workers = 1;
+	unsigned most = os_workers(), workers = 1;
+	size_t batch = count / most / BATCHES_PER_WORKER + 1;
+	if (batch > LARGEST_BATCH)
+		batch = LARGEST_BATCH;
 	int rc = 0;
 	stage->readers[0] = store_reader(store);
-	while (!rc && workers < most && !(rc = reader_open(&stage->readers[workers], store, err)))
+	while (!rc && workers < most && workers < count &&
+	       !(rc = reader_open(&stage->readers[workers], store, err)))
 		workers++;
 	/* In one transaction, or SQLite would lock and unlock the catalog for every object. */
 	if (!rc && !(rc = db_begin(store_db(store), DB_READ, err))) {
-		rc = place_for_each(stage->journal->root, workers, count, BATCH, stage_contents,
+		rc = place_for_each(stage->journal->root, workers, count, batch, stage_contents,
 		                    stage, err);
 		rc = db_end(store_db(store), rc, err);
 	}

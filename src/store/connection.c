@@ -98,7 +98,10 @@ static int open_sqlite(struct db *db, struct unturn_error *err)
 	sqlite3_busy_handler(db->sqlite, wait_a_moment, NULL);
 	sqlite3_wal_hook(db->sqlite, note_log_size, db);
 	/* NORMAL keeps the catalog whole through a power cut; db_sync makes commits last. */
-	return db_script(db, "PRAGMA synchronous = NORMAL; PRAGMA temp_store = MEMORY", err);
+	return db_script(db,
+	                 "PRAGMA synchronous = NORMAL; PRAGMA temp_store = MEMORY; PRAGMA "
+	                 "cache_size = -8000",
+	                 err);
 }
 
 int db_open(struct db **out, const char *path, struct unturn_error *err)

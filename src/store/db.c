@@ -7,7 +7,7 @@
 
 /* For handles that live long. Others fold the log in when they close, off the caller's path. */
 enum {
-	LOG_PAGES_WHILE_OPEN = 4096
+	LOG_PAGES_WHILE_OPEN = 32768
 };
 
 /* A query may run inside another of the same text, so one text can have several statements. */

@@ -8,6 +8,7 @@
 #include <pthread.h>
 #include <string.h>
 
+#include "base/parallel.h"
 #include "os/file.h"
 #include "store/block.h"
 #include "store/chunk.h"
@@ -289,14 +290,28 @@ int writer_put_file(struct writer *writer, unsigned worker, struct file_put *fil
 	return rc;
 }
 
+static bool has_drafts(const struct worker *worker)
+{
+	return worker->blocks[OBJECT_FILE] || worker->blocks[OBJECT_TREE];
+}
+
+static int flush_worker(void *context, unsigned thread, size_t index, struct unturn_error *err)
+{
+	(void)thread;
+	struct writer *writer = context;
+	int rc = 0;
+	for (enum object_kind kind = OBJECT_FILE; !rc && kind <= OBJECT_TREE; kind++)
+		if (writer->workers[index].blocks[kind])
+			rc = flush(writer, &writer->workers[index], kind, err);
+	return rc;
+}
+
 static int flush_all(struct writer *writer, struct unturn_error *err)
 {
-	int rc = 0;
+	unsigned busy = 0;
 	for (unsigned i = 0; i < writer->worker_count; i++)
-		for (enum object_kind kind = OBJECT_FILE; !rc && kind <= OBJECT_TREE; kind++)
-			if (writer->workers[i].blocks[kind])
-				rc = flush(writer, &writer->workers[i], kind, err);
-	return rc;
+		busy += has_drafts(&writer->workers[i]);
+	return parallel_for(busy, writer->worker_count, 1, flush_worker, writer, err);
 }
 
 static int index_objects(struct writer *writer, struct unturn_error *err)
