@@ -60,7 +60,7 @@ static int note_match(void *context, const char *name, unsigned char type)
 	struct shell *shell = listing->shell;
 	if (!fnmatch(listing->pattern, name, FNM_PERIOD))
 		shell_push(shell, &listing->names, shell_copy(shell, name, strlen(name)));
-	return --shell->entries_left < 0 || !shell_spend(shell, listing->pattern_size / 4);
+	return --shell->entries_left <= 0 || !shell_spend(shell, listing->pattern_size / 4);
 }
 
 /* A directory that cannot be read matches nothing, as in the shell. */

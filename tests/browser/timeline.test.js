@@ -245,6 +245,15 @@ describe("the timeline in a browser", () => {
     await timeline().getByText("elsewhere").waitFor();
   });
 
+  for (const count of [25, 26]) {
+    scenario(`a turn of ${count} files starts ${count > 25 ? "folded" : "unfolded"}`, async (project, open) => {
+      project.turn("Many", Object.fromEntries(Array.from({ length: count }, (_, i) => [`f${i}.txt`, `${i}\n`])));
+      await open();
+      const toggle = page.locator(".file [aria-expanded]").first();
+      assert.equal(await toggle.getAttribute("aria-expanded"), String(count <= 25));
+    });
+  }
+
   scenario("long histories and long turns are paged and searched", async (project, open) => {
     for (let i = 1; i <= 70; i++) project.run("save", `point ${i}.`);
     project.turn("Many", Object.fromEntries(Array.from({ length: 150 }, (_, i) => [`f${i}.txt`, `${i}\n`])));

@@ -3,6 +3,8 @@
 import os
 import subprocess
 
+import pytest
+
 from support.project import numbered, paths
 
 
@@ -72,12 +74,23 @@ def test_an_uncertain_change_goes_when_all_its_possible_authors_do(p):
     assert p.state() == {}
 
 
-def test_a_tool_open_for_ten_minutes_yields(p):
+@pytest.mark.parametrize("seconds, yields", [(570, False), (601, True)])
+def test_a_tool_open_for_ten_minutes_yields(p, seconds, yields):
     with p.turn("server") as server, server.tool("--tool", "terminal"):
-        turn_back_clock(p, 601)
+        turn_back_clock(p, seconds)
         with p.turn("busy") as busy:
             busy.shell("touch f")
-    assert authors(p, "f") == [("turn", busy.number)]
+    assert authors(p, "f") == [("turn", busy.number) if yields else ("uncertain", None)]
+
+
+@pytest.mark.parametrize("seconds, author", [(40, "turn"), (61, "uncertain")])
+def test_a_file_tool_that_does_not_end_owns_its_path_for_a_minute(p, seconds, author):
+    agent = p.start_turn()
+    agent.send("tool-start", "--tool", "edit", "--path", "f")
+    turn_back_clock(p, seconds)
+    p.write("f", "x")
+    agent.send("turn-end")
+    assert authors(p, "f")[0][0] == author
 
 
 def test_a_shell_that_never_ends_keeps_only_its_deletions(p):
@@ -172,11 +185,12 @@ def test_a_subagent_belongs_to_the_turn_that_started_it(p):
     assert os.listdir(p.root) == ["own"]
 
 
-def test_a_silent_turn_closes_after_an_hour(p):
-    p.start_turn(tools=False)
-    turn_back_clock(p, 3700)
-    p.write("mine", "x")
-    assert authors(p, "mine") == [("user", None)]
+@pytest.mark.parametrize("seconds, closed", [(3570, False), (3601, True)])
+def test_a_silent_turn_closes_after_an_hour(p, seconds, closed):
+    agent = p.start_turn(tools=False)
+    turn_back_clock(p, seconds)
+    p.write("f", "x")
+    assert authors(p, "f") == [("user", None) if closed else ("turn", agent.number)]
 
 
 def test_a_turn_closes_when_its_process_is_gone(p):

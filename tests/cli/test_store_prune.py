@@ -71,6 +71,16 @@ def test_labels_and_open_sessions_outlast_the_limits_on_number_and_age(p):
     assert numbers(p) == [1, 8]
 
 
+@pytest.mark.parametrize("seconds, kept", [(86400 - 60, 3), (86400 + 1, 1)])
+def test_a_silent_session_holds_its_checkpoints_for_a_day(p, seconds, kept):
+    with p.turn(tools=False):
+        p.write("a", "agent")
+    save_noise(p, 1)
+    store.sql(p, "UPDATE sessions SET last_event = last_event - ?", seconds * 10**9)
+    p.run("store", "prune", "--keep", 1)
+    assert len(numbers(p)) == kept
+
+
 def test_workspaces_give_up_their_oldest_in_turn_and_labels_go_last(p):
     p.write("../other/noise", os.urandom(300 * KIB))
     p.run("-C", "../other", "save", "label")

@@ -25,7 +25,7 @@ class Workspace:
 
 class Soak:
     def __init__(self, p):
-        self.project, self.deadline = p, time.monotonic() + SECONDS
+        self.project, self.deadline = p, None
         self.workspaces = [Workspace(p.base / name) for name in ("one", "two", "three")]
         self.finished, self.usual_time = collections.Counter(), collections.defaultdict(lambda: 0.02)
 
@@ -84,8 +84,8 @@ class Soak:
             self.attempt(chance, "store", "prune", "--keep", chance.randint(2, 5))
 
 
-def test_every_retained_checkpoint_survives(p):
-    soak = Soak(p)
+def count_survivors(p, soak):
+    soak.deadline = time.monotonic() + SECONDS
     with ThreadPoolExecutor(5) as pool:
         jobs = [pool.submit(soak.work, seed) for seed in range(1, 5)] + [pool.submit(soak.prune)]
     for job in jobs:
@@ -98,4 +98,10 @@ def test_every_retained_checkpoint_survives(p):
             if checkpoint["number"] in workspace.states:
                 assert tree_state(workspace.root) == workspace.states[checkpoint["number"]]
                 checked += 1
-    assert checked
+    return checked
+
+
+def test_every_retained_checkpoint_survives(p):
+    soak = Soak(p)
+    # By chance, all that a round leaves may come from restores and from saves that were killed.
+    assert any(count_survivors(p, soak) for _ in range(5))

@@ -1,42 +1,12 @@
 """The server behind `unturn ui`. The page is tested in tests/browser."""
 
 import contextlib
-import http.client
-import json
-import signal
 import socket
-import subprocess
 import time
-from urllib.parse import urlsplit
 
 import pytest
 
-
-class Server:
-    def __init__(self, url):
-        self.url = urlsplit(url)
-
-    def ask(self, route, method="GET", prefix=None, **headers):
-        connection = http.client.HTTPConnection(self.url.hostname, self.url.port, timeout=60)
-        with contextlib.closing(connection):
-            connection.request(method, (prefix or self.url.path) + route, headers=headers)
-            response = connection.getresponse()
-            response.body = response.read()
-            return response
-
-    def json(self, route, method="GET"):
-        return json.loads(self.ask(route, method).body)
-
-
-@contextlib.contextmanager
-def serving(p, *args):
-    command = p.command("--json", "ui", *args)
-    with subprocess.Popen(command, cwd=p.root, env=p.env, stdout=subprocess.PIPE) as process:
-        try:
-            yield Server(json.loads(process.stdout.readline())["url"])
-        finally:
-            process.send_signal(signal.SIGINT)
-    assert process.returncode == 0
+from support.ui import Server, serving
 
 
 @pytest.fixture

@@ -125,6 +125,22 @@ def test_a_stopped_watcher_is_passed_over_and_says_so_afterwards(p):
     check_fallback(p, "late", "the watcher was too slow")
 
 
+def test_an_overflow_is_scanned_and_explained(p):
+    p.sh("touch x y; mkdir d; echo old >d/f")
+    pid = p.json("watch", "start")["pid"]
+    os.kill(pid, signal.SIGSTOP)
+    try:
+        with open("/proc/sys/fs/inotify/max_queued_events") as limit:
+            for number in range(2 * int(limit.read())):
+                os.utime(p.root / "xy"[number % 2])
+        p.write("d/f", "new")
+    finally:
+        os.kill(pid, signal.SIGCONT)
+    wait_until(lambda: status(p)["reason"] is None)
+    assert p.run("cat", p.save(), "d/f").stdout == b"new"
+    check_fallback(p, "overflow", "the kernel dropped events")
+
+
 def test_a_killed_watcher_is_passed_over(p):
     os.kill(p.json("watch", "start")["pid"], signal.SIGKILL)
     p.write("a", "new")

@@ -306,6 +306,25 @@ static void a_mapped_file_is_read_again_once_it_is_unmapped(void **state)
 	rig_scan(rig);
 }
 
+static void a_mapped_file_is_read_every_time_up_to_4_mib(void **state)
+{
+	struct rig *rig = *state;
+	script("mkdir d; truncate -s 4194304 d/under; truncate -s 4194305 d/over");
+	char *under = map_file("d/under"), *over = map_file("d/over");
+	rig_let_settle();
+	start(rig, 0);
+	under[0] = over[0] = '1';
+	rig_let_settle();
+	usleep(50 * 1000); /* a large file takes longer to settle */
+	rig->request.thorough = true;
+	rig_scan(rig);
+	rig->request.thorough = false;
+	under[0] = over[0] = '2';
+	munmap(over, 2); /* without which this write would be missed */
+	rig_scan(rig);
+	munmap(under, 2);
+}
+
 static void an_asynchronous_write_is_found_once_the_file_is_closed(void **state)
 {
 	struct rig *rig = *state;
@@ -408,6 +427,7 @@ int main(void)
 		watch_test(writes_through_other_links_are_found),
 		watch_test(what_reconciling_finds_is_checked_from_then_on),
 		watch_test(a_mapped_file_is_read_again_once_it_is_unmapped),
+		watch_test(a_mapped_file_is_read_every_time_up_to_4_mib),
 		watch_test(an_asynchronous_write_is_found_once_the_file_is_closed),
 		watch_test(folders_past_the_longest_path_are_scanned),
 		watch_test(too_few_watches_mean_scanning),
