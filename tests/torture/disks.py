@@ -110,9 +110,9 @@ class Disk:
 
     def commit_metadata(self):
         """Another program's fsync, which takes our names and sizes to the disk but not our data."""
-        with open(self.place / "bystander", "a") as file:
-            file.write("x")
-            file.flush()
+        # It has no name, since the disk may be a workspace.
+        with tempfile.TemporaryFile(dir=self.place, buffering=0) as file:
+            file.write(b"x")
             os.fsync(file.fileno())
 
     def fill(self, leaving):
