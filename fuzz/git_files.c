@@ -79,7 +79,7 @@ static void check_head(struct arena *arena, const struct git_repo *repo, const c
 	require(committed == !!head.commit);
 	require(!git_head_only_committed(&committed, repo, from, &err));
 	/* HEAD cannot have come from a commit that the log never names. */
-	require(!committed || !from || strcmp(from, head.commit) == 0 ||
+	require(!committed || !from || (head.commit && strcmp(from, head.commit) == 0) ||
 	        memmem(contents[1].data, contents[1].size, from, strlen(from)));
 	is_reading_refs = false;
 }

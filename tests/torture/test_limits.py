@@ -140,7 +140,8 @@ def test_named_target_budget(rig, fill, extra):
 @under_and_over
 def test_entries_that_globs_look_at(roomy, extra):
     rig = roomy
-    rig.sh(f"mkdir -p build/many build/one; touch build/one/a; cd build/many; seq {199_999 + extra} | xargs touch")
+    rig.write("build/one/a", "")
+    rig.sh(f"mkdir build/many; cd build/many; seq {199_999 + extra} | xargs touch")
     with rig.turn() as agent:
         agent.shell("rm -f build/many/*.o build/one/*")
     rig.run("undo", status=None)
@@ -209,8 +210,8 @@ def test_log_size(rig, extra):
     rig.write("a", "")
     logs = rig.store / "logs"
     logs.mkdir(exist_ok=True)
-    for name, text in {"unturn.log": "0" * (512 * KIB - 1 + extra), "unturn.log.1": "1", "unturn.log.2": "2"}.items():
-        (logs / name).write_text(text)
+    for ending, text in {"": "0" * (512 * KIB - 1 + extra), ".1": "1", ".2": "2"}.items():
+        (logs / f"unturn.log{ending}").write_text(text)
     rig.run("restore", 1)
     starts = [path.read_text()[:4] for path in sorted(logs.glob("unturn.log*"))]
     assert starts == ([time.strftime("%Y", time.gmtime()), "0000", "1"] if extra else ["0000", "1", "2"])
@@ -303,7 +304,8 @@ def test_changes_that_the_watcher_remembers(rig, extra):
             if number % 1000 == 0:
                 rig.run("watch", "status")  # so that the kernel's queue cannot overflow first
         rig.save()
-        assert (rig.json("watch", "status")["last_fallback"] or {}).get("reason") == ("many-changes" if extra else None)
+        fallback = rig.json("watch", "status")["last_fallback"]
+        assert fallback["reason"] == "many-changes" if extra else not fallback
     finally:
         rig.run("watch", "stop")
 
