@@ -14,7 +14,8 @@
 enum {
 	LARGEST_BATCH = 128,
 	/* But a few files tend to lie apart, each in a block of its own to unpack. */
-	BATCHES_PER_WORKER = 4
+	BATCHES_PER_WORKER = 4,
+	WORTH_THREADS = 8
 };
 
 struct stage {
@@ -161,7 +162,7 @@ static int finish_dir(struct place *place, struct item *item, struct unturn_erro
 static int write_files(struct stage *stage, struct store *store, struct unturn_error *err)
 {
 	size_t count = stage->journal->items.count;
-	unsigned most = os_workers(), workers = 1;
+	unsigned most = count < WORTH_THREADS ? 1 : os_workers(), workers = 1;
 	size_t batch = count / most / BATCHES_PER_WORKER + 1;
 	if (batch > LARGEST_BATCH)
 		batch = LARGEST_BATCH;
@@ -193,6 +194,9 @@ int stage_journal(struct journal *journal, struct store *store, const struct obs
 			rc = make_dir(&place, &items[i], err);
 	if (!rc)
 		rc = write_files(&stage, store, err);
+	/* The caller may have cancelled while its own thread only waited for the others. */
+	if (!rc)
+		rc = report(&stage, 0, err);
 	/* Children first, since a directory's mode may bar the way to them. */
 	for (size_t i = journal->items.count; !rc && i--;)
 		if (is_staged_dir(&items[i]))

@@ -69,10 +69,51 @@ static int report_difference(void *context, const char *path, const struct entry
 	         (int)before->size, after->type, (int)after->size);
 }
 
+static int note_difference(void *text, const char *path, const struct entry *before,
+                           const struct entry *after, struct unturn_error *err)
+{
+	(void)err;
+	buf_add(text, path, strlen(path) + 1);
+	entry_encode(text, before);
+	entry_encode(text, after);
+	return 0;
+}
+
+static void check_deltas(struct rig *rig, const struct snapshot *before,
+                         const struct deltas *deltas)
+{
+	struct unturn_error err;
+	struct forest *forest;
+	struct buf found[2] = {0};
+	assert_ok(forest_open(&forest, rig->store, &err), &err);
+	for (int i = 0; i < 2; i++)
+		assert_ok(forest_compare_with(forest, before, &rig->last.snapshot,
+		                              (struct compare_options){.deltas = i ? deltas : NULL},
+		                              note_difference, &found[i], &err),
+		          &err);
+	forest_close(forest);
+	assert_true(span_equal(buf_span(&found[0]), buf_span(&found[1])));
+	buf_release(&found[0]);
+	buf_release(&found[1]);
+}
+
+static void scan_with_deltas(struct rig *rig)
+{
+	struct unturn_error err;
+	struct snapshot before = rig->last.snapshot;
+	struct deltas deltas = {0};
+	rig->request.deltas = &deltas;
+	assert_ok(rig_try_scan(rig, &err), &err);
+	rig->request.deltas = NULL;
+	check_deltas(rig, &before, &deltas);
+	rig->delta_items = deltas.items;
+	deltas_release(&deltas);
+}
+
 void rig_scan(struct rig *rig)
 {
 	struct unturn_error err;
-	assert_ok(rig_try_scan(rig, &err), &err);
+	scan_with_deltas(rig);
 	struct scan_request request = rig->request;
 	request.workspace = 2;
 	request.bookmark = (struct span){0};

@@ -14,6 +14,7 @@ struct rig {
 	struct observer observer;
 	struct scan_request request;
 	struct scan_result last;
+	size_t delta_items; /* of the last rig_scan */
 	struct buf notices, text;
 };
 
@@ -27,7 +28,10 @@ int rig_leave(void **state);
 
 /* Scans from the last bookmark. On success the result becomes `last`. */
 int rig_try_scan(struct rig *rig, struct unturn_error *err);
-/* The same, and requires the snapshot to equal that of a scan with no cache and no watcher. */
+/*
+ * The same, and requires the snapshot to equal that of a scan with no cache and no watcher, and its
+ * deltas to give the differences that the stored trees give.
+ */
 void rig_scan(struct rig *rig);
 /* Waits until the files are too old for the racy-clock rule. */
 void rig_let_settle(void);

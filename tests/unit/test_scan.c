@@ -9,7 +9,7 @@
 #include "os/process.h"
 #include "scan/stamp.h"
 #include "support/scanning.h"
-#include "tree/tree.h"
+#include "tree/deltas.h"
 
 static struct stat cache_file(void)
 {
@@ -105,6 +105,19 @@ static void the_cache_does_not_grow_for_ever(void **state)
 		assert_true(cache_file().st_size < 600 * 1024);
 	}
 	rig_scan(rig);
+}
+
+static void deltas_hold_what_changed_up_to_their_limit(void **state)
+{
+	struct rig *rig = *state;
+	script("mkdir d e; touch d/changed d/gone d/same e/same");
+	rig_scan(rig);
+	script("echo 1 >d/changed; rm d/gone; mkdir d/new");
+	rig_scan(rig);
+	assert_int_equal(rig->delta_items, 6); /* `d` and `changed` twice, `gone` and `new` once */
+	script("cd e; seq %d | xargs touch", DELTA_ITEMS + 1);
+	rig_scan(rig);
+	assert_int_equal(rig->delta_items, 2);
 }
 
 static void limit_descriptors(rlim_t most, struct rlimit *saved)
@@ -228,6 +241,7 @@ int main(void)
 		cmocka_unit_test(recent_times_are_not_trusted),
 		scan_test(a_damaged_cache_only_costs_time),
 		scan_test(the_cache_does_not_grow_for_ever),
+		scan_test(deltas_hold_what_changed_up_to_their_limit),
 		scan_test(deep_trees_need_few_descriptors),
 		scan_test(a_lack_of_descriptors_makes_no_gap),
 		scan_test(a_file_that_never_rests_is_a_gap),

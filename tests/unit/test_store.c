@@ -401,6 +401,29 @@ static void queries_bind_nest_and_roll_back(void **state)
 	store_close(store);
 }
 
+static void the_log_is_written_over_and_loses_no_row(void **state)
+{
+	enum {
+		ROUNDS = 40,
+		ROW_SIZE = 100 * 1000
+	};
+	struct stat log = {0};
+	for (int64_t round = 0; round < ROUNDS; round++) {
+		struct store *store = open_store(state);
+		struct db *db = store_db(store);
+		int64_t rows = 0;
+		assert_ok(db_number(db, &rows, &err, "SELECT count(*) FROM notes", ""), &err);
+		assert_int_equal(rows, round);
+		assert_ok(db_run(db, &err, "INSERT INTO notes VALUES(randomblob(?))", "i",
+		                 (int64_t)ROW_SIZE),
+		          &err);
+		store_close(store);
+		off_t before = log.st_size;
+		assert_int_equal(stat("store/unturn.db-wal", &log), 0);
+		assert_in_range(log.st_size, before, ROUNDS * ROW_SIZE / 4);
+	}
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -418,6 +441,7 @@ int main(void)
 		scratch_test(an_unwritable_store_can_be_read),
 		scratch_test(workspace_locks_exclude_other_handles),
 		scratch_test(queries_bind_nest_and_roll_back),
+		scratch_test(the_log_is_written_over_and_loses_no_row),
 	};
 	return cmocka_run_group_tests(tests, NULL, NULL);
 }
