@@ -3,22 +3,24 @@ TEST_SUITES += test-torture
 
 # In a mount namespace of their own, the tests' disks go away with them however they end.
 PRIVATELY = $(shell unshare --mount true 2>/dev/null && echo unshare --mount)
-TORTURE_TESTS = $(PRIVATELY) $(PYTHON) -m pytest -q --numprocesses $(JOBS) tests/torture
+TORTURE_TESTS = $(PRIVATELY) $(PYTHON) -m pytest -q tests/torture
 
 .PHONY: test-torture torture test-user test-portable test-threads coverage
 
 test-torture:
-	@$(TORTURE_TESTS)
+	@$(TORTURE_TESTS) --numprocesses $(JOBS)
 
+# One more worker than cores, since mounts and watchers leave them waiting.
 torture: everything ## Every fault point, power cut, race and limit; as root, for the disks
 	@scripts/install-packages torture
-	@TORTURE=full $(TORTURE_TESTS)
+	@TORTURE=full $(TORTURE_TESTS) --numprocesses $$(($(JOBS) + 1))
 
 # The torture tests choose for themselves when the fallbacks are forced.
-test-user: everything ## The tests as a user who is not root, then again with the POSIX fallbacks forced
-	@tests/torture/as-user $(BUILD) scripts/run-suites test-unit test-cli test-torture test-portable
+test-user: browser-tools ## Every test as a user who is not root, then again with the POSIX fallbacks forced
+	@scripts/install-packages build test install test-install
+	@tests/torture/as-user $(MAKE) test TEST_SUITES="$(TEST_SUITES) test-portable"
 
-test-portable:
+test-portable: everything
 	@$(BUILD)/tests/posix-only $(MAKE) test-unit test-cli
 
 test-threads: ## The unit and command tests under ThreadSanitizer

@@ -1,6 +1,7 @@
 """What must hold after an operation, however it ended."""
 
 import json
+import re
 import signal
 
 from torture.readback import judge_checkpoint
@@ -14,7 +15,9 @@ def is_staged(path):
 
 
 def contents(files):
-    return {(path, data) for path, (_, data) in files.items() if data is not None and not is_staged(path)}
+    """What is kept beside its place counts as that path's."""
+    return {(re.sub(r"\.unturn-kept-\d+", "", path), data) for path, (_, data) in files.items()
+            if data is not None and not is_staged(path)}
 
 
 class FreshCheckpoints:
