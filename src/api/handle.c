@@ -160,9 +160,17 @@ static int rescue(void *context, int64_t workspace, const text_list *paths, int6
 	return capture_rescue(context, workspace, paths, number, err);
 }
 
+static int rescue_holds(void *context, int64_t workspace, const char *path, const struct oid *id,
+                        bool *out, struct unturn_error *err)
+{
+	return capture_rescue_holds(context, workspace, path, id, out, err);
+}
+
 static int recover(const struct history *history, struct unturn_error *err)
 {
-	struct recover_request request = {history->observer, rescue, (void *)history};
+	void *context = (void *)history;
+	struct recover_request request = {
+		history->observer, rescue, context, {rescue_holds, context}};
 	return recover_all(&request, history->store, err);
 }
 

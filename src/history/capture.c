@@ -187,3 +187,35 @@ int capture_rescue(const struct history *history, int64_t workspace, const text_
 	capture_release(&capture);
 	return rc;
 }
+
+static int entry_at(const struct history *history, int64_t capture, const char *path,
+                    struct entry *out, struct unturn_error *err)
+{
+	struct arena arena = {0};
+	struct checkpoint checkpoint;
+	int rc = checkpoint_load(history, &arena, capture, &checkpoint, err);
+	if (!rc)
+		rc = forest_lookup(history->forest, &checkpoint.snapshot, path, out, err);
+	arena_release(&arena);
+	return rc;
+}
+
+int capture_rescue_holds(const struct history *history, int64_t workspace, const char *path,
+                         const struct oid *id, bool *out, struct unturn_error *err)
+{
+	*out = false;
+	for (int64_t capture = INT64_MAX; !*out;) {
+		int rc = db_number(
+			history->db, &capture, err,
+			"SELECT max(id) FROM captures WHERE workspace = ? AND id < ? AND detached",
+			"ii", workspace, capture);
+		struct entry entry = {0};
+		if (!rc && capture)
+			rc = entry_at(history, capture, path, &entry, err);
+		if (rc || !capture)
+			return rc;
+		*out = (entry.type == ENTRY_FILE || entry.type == ENTRY_SYMLINK) &&
+		       oid_equal(&entry.id, id);
+	}
+	return 0;
+}

@@ -43,5 +43,8 @@ int capture_refresh(const struct history *history, int64_t workspace, struct unt
  * say. */
 int capture_rescue(const struct history *history, int64_t workspace, const text_list *paths,
                    int64_t *number, struct unturn_error *err);
+/* Whether any such checkpoint has a file or symlink with these contents at `path`. */
+int capture_rescue_holds(const struct history *history, int64_t workspace, const char *path,
+                         const struct oid *id, bool *out, struct unturn_error *err);
 
 #endif

@@ -134,7 +134,7 @@ static int tidy(struct restore *restore, enum journal_state state, struct unturn
 	for (size_t i = restore->count; i--;) {
 		struct unturn_error failure = {0};
 		restore->journals[i].state = state;
-		if (tidy_journal(&restore->journals[i], restore->store, false,
+		if (tidy_journal(&restore->journals[i], restore->store, NULL,
 		                 restore->request->observer, &failure))
 			rc = error_adopt(err, &failure);
 	}

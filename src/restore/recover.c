@@ -126,7 +126,8 @@ static int finish(const struct recover_request *request, struct journal *journal
 	if (!rc && journal->state == JOURNAL_SWAPPING)
 		rc = reverse(request, journal, store, err);
 	if (!rc)
-		rc = tidy_journal(journal, store, journal->state == JOURNAL_REVERSED,
+		rc = tidy_journal(journal, store,
+		                  journal->state == JOURNAL_REVERSED ? &request->rescued : NULL,
 		                  request->observer, err);
 	if (!rc)
 		observer_notice(

@@ -4,6 +4,7 @@
 
 #include "base/observer.h"
 #include "base/vec.h"
+#include "restore/tidy.h"
 #include "store/store.h"
 
 struct recover_request {
@@ -18,6 +19,9 @@ struct recover_request {
 	int (*rescue)(void *context, int64_t workspace, const text_list *paths, int64_t *number,
 	              struct unturn_error *err);
 	void *context;
+	/* Such a checkpoint can have gaps, so each edited file is looked up before it is deleted.
+	 */
+	struct rescued rescued;
 };
 
 /*

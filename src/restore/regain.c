@@ -89,7 +89,7 @@ int regain_asides(struct journal *journal, struct store *store, const struct obs
 	int rc = make_mirror(&mirror, journal, err);
 	/* An earlier attempt may have died. */
 	if (!rc)
-		rc = tidy_asides(&mirror, NULL, observer, err);
+		rc = tidy_asides(&mirror, observer, err);
 	if (!rc)
 		rc = select_lost(&mirror, journal, &any, err);
 	if (!rc && any)

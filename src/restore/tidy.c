@@ -8,6 +8,7 @@
 #include "restore/match.h"
 #include "restore/modes.h"
 #include "restore/swap.h"
+#include "store/reader.h"
 #include "tree/tree.h"
 
 enum {
@@ -26,8 +27,9 @@ struct leftover {
 
 struct tidy {
 	const struct journal *journal;
-	enum side side;        /* the one that the asides hold */
-	struct reader *reader; /* set when anything that the store has may go */
+	enum side side;                /* the one that the asides hold */
+	const struct rescued *rescued; /* or NULL */
+	struct reader *reader;         /* set with `rescued` */
 	VEC(struct leftover) found;
 	struct arena arena;
 	struct place place;
@@ -35,12 +37,19 @@ struct tidy {
 	struct buf scratch;
 };
 
+/* Where something at or below an aside lay before it was swapped. Check `out` for failure. */
+static const char *former_place(struct buf *out, const struct item *top, const char *path)
+{
+	buf_resize(out, 0);
+	buf_add_text(out, top->path);
+	buf_add_text(out, path + strlen(top->aside));
+	return buf_text(out);
+}
+
 static const struct entry *expected_at(struct tidy *tidy, const struct item *top, const char *path)
 {
-	buf_resize(&tidy->scratch, 0);
-	buf_add_text(&tidy->scratch, top->path);
-	buf_add_text(&tidy->scratch, path + strlen(top->aside));
-	const struct item *item = journal_find(tidy->journal, buf_text(&tidy->scratch));
+	const struct item *item =
+		journal_find(tidy->journal, former_place(&tidy->scratch, top, path));
 	return item && item->sides[tidy->side].type ? &item->sides[tidy->side] : NULL;
 }
 
@@ -64,7 +73,7 @@ static int add_child(void *context, const char *name, unsigned char type)
 	child.expected = expected_at(tidy, child.top, child.path);
 	if (tidy->scratch.failed)
 		return -ENOMEM;
-	return !(child.expected || tidy->reader) || vec_push(&tidy->found, child) ? 0 : -ENOMEM;
+	return !(child.expected || tidy->rescued) || vec_push(&tidy->found, child) ? 0 : -ENOMEM;
 }
 
 /* Lists a leftover that may be a directory, and makes it one that we can empty. */
@@ -115,6 +124,27 @@ static int ignore_piece(void *context, struct span piece, struct unturn_error *e
 	return 0;
 }
 
+/* An object can be in the store without any checkpoint leading to it, and is then as good as lost.
+ */
+static int judge_edited(const struct tidy *tidy, struct leftover *file, const struct oid *id,
+                        struct unturn_error *err)
+{
+	const struct journal *journal = tidy->journal;
+	struct buf scratch = {0};
+	const char *path = journal_spell(journal, former_place(&scratch, file->top, file->path));
+	bool held = false;
+	int rc = scratch.failed ? fail_memory(err)
+	                        : tidy->rescued->holds(tidy->rescued->context, journal->workspace,
+	                                               path, id, &held, err);
+	buf_release(&scratch);
+	if (!rc && held)
+		rc = reader_stream(tidy->reader, id, ignore_piece, NULL, err);
+	file->stays = rc || !held;
+	if (rc == UNTURN_DAMAGED)
+		error_clear(err);
+	return rc == UNTURN_DAMAGED ? 0 : rc;
+}
+
 /* Clears `stays` if deleting the file loses nothing. */
 static int judge_file(const struct tidy *tidy, struct place *place, struct leftover *file,
                       const struct stat *info, struct unturn_error *err)
@@ -129,13 +159,7 @@ static int judge_file(const struct tidy *tidy, struct place *place, struct lefto
 	if (rc)
 		return fail_os(err, rc, "read", file->path);
 	file->stays = !file->expected || !oid_equal(&id, &file->expected->id);
-	if (!file->stays || !tidy->reader)
-		return 0;
-	rc = reader_stream(tidy->reader, &id, ignore_piece, NULL, err);
-	file->stays = rc;
-	if (rc == UNTURN_DAMAGED)
-		error_clear(err);
-	return rc == UNTURN_DAMAGED ? 0 : rc;
+	return file->stays && tidy->rescued ? judge_edited(tidy, file, &id, err) : 0;
 }
 
 /* What can never be removed stays too, as a journal that waited for it would block the workspace.
@@ -186,7 +210,7 @@ static int remove_asides(struct tidy *tidy, const struct observer *observer,
 {
 	int rc = gather(tidy, err);
 	if (!rc)
-		rc = place_for_each(tidy->journal->root, tidy->reader ? 1 : os_workers(),
+		rc = place_for_each(tidy->journal->root, tidy->rescued ? 1 : os_workers(),
 		                    tidy->found.count, BATCH, tidy_file, tidy, err);
 	for (size_t i = tidy->found.count; !rc && i--;) {
 		struct leftover *leftover = &tidy->found.items[i];
@@ -200,12 +224,14 @@ static int remove_asides(struct tidy *tidy, const struct observer *observer,
 	return rc;
 }
 
-int tidy_asides(const struct journal *journal, struct reader *rescued,
-                const struct observer *observer, struct unturn_error *err)
+static int tidy_with(const struct journal *journal, const struct rescued *rescued,
+                     struct reader *reader, const struct observer *observer,
+                     struct unturn_error *err)
 {
 	struct tidy tidy = {.journal = journal,
 	                    .side = journal->state == JOURNAL_COMMITTED ? SIDE_OLD : SIDE_NEW,
-	                    .reader = rescued,
+	                    .rescued = rescued,
+	                    .reader = reader,
 	                    .place = place_start(journal->root)};
 	int rc = remove_asides(&tidy, observer, err);
 	place_release(&tidy.place);
@@ -213,6 +239,12 @@ int tidy_asides(const struct journal *journal, struct reader *rescued,
 	arena_release(&tidy.arena);
 	buf_release(&tidy.scratch);
 	return rc;
+}
+
+int tidy_asides(const struct journal *journal, const struct observer *observer,
+                struct unturn_error *err)
+{
+	return tidy_with(journal, NULL, NULL, observer, err);
 }
 
 /* One that is not empty has found another use. */
@@ -230,11 +262,11 @@ static int remove_parents(const struct journal *journal, struct unturn_error *er
 	return rc;
 }
 
-int tidy_journal(const struct journal *journal, struct store *store, bool rescued,
+int tidy_journal(const struct journal *journal, struct store *store, const struct rescued *rescued,
                  const struct observer *observer, struct unturn_error *err)
 {
 	bool committed = journal->state == JOURNAL_COMMITTED;
-	int rc = tidy_asides(journal, rescued ? store_reader(store) : NULL, observer, err);
+	int rc = tidy_with(journal, rescued, rescued ? store_reader(store) : NULL, observer, err);
 	if (!rc && !committed)
 		rc = remove_parents(journal, err);
 	if (!rc)

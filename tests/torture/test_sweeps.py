@@ -122,3 +122,14 @@ def test_sweep(rig, name, record_property):
     record_property("checkpoints read back after them", rig.checkpoints_read)
     record_property("operations swept", 1)
     sweep.conclude()
+
+
+def test_an_edit_whose_rescue_has_a_gap_is_kept(rig):
+    """A file can be stored whole and then fail its last check, so that no checkpoint leads to it."""
+    sweep, where = Sweep(rig, "recover_edited"), {"kind": "eio", "call": "fstat64", "path": "*/edited"}
+    kept = 0
+    for at in range(1, sweep.run(**where).calls + 1):
+        sweep.check(at=at, **where)
+        kept += rig.read("edited.unturn-kept-1") == "1\nmine\n"
+    sweep.conclude()
+    assert kept

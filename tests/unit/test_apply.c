@@ -30,6 +30,7 @@ struct world {
 	VEC(struct action) actions;
 	struct arena arena;
 	const char *when_staged, *when_swapped; /* shell commands, or "die" */
+	const char *rescue_gap;                 /* a path that is stored, but in no checkpoint */
 	int refusal;                            /* of the commit */
 	struct unturn_error err;
 };
@@ -93,6 +94,15 @@ static int on_rescue(void *context, int64_t workspace, const text_list *paths, i
 		buf_format(&world->rescued, "%s ", paths->items[i]);
 	scan(world);
 	*number = 42;
+	return 0;
+}
+
+static int on_holds(void *context, int64_t workspace, const char *path, const struct oid *id,
+                    bool *out, struct unturn_error *err)
+{
+	(void)workspace, (void)id, (void)err;
+	const struct world *world = context;
+	*out = !world->rescue_gap || strcmp(path, world->rescue_gap) != 0;
 	return 0;
 }
 
@@ -336,7 +346,7 @@ static void crash(struct world *world, const char **when)
 
 static void recover(struct world *world, const char *notice)
 {
-	struct recover_request request = {&world->observer, on_rescue, world};
+	struct recover_request request = {&world->observer, on_rescue, world, {on_holds, world}};
 	assert_ok(recover_all(&request, world->store, &world->err), &world->err);
 	if (!strstr(buf_text(&world->notices), notice))
 		fail_msg("no '%s' in: %s", notice, buf_text(&world->notices));
@@ -364,6 +374,17 @@ static void test_edits_after_a_crash_are_rescued(void **state)
 	recover(world, "checkpoint 42 was taken");
 	assert_string_equal(buf_text(&world->rescued), "a c d ");
 	assert_files(world, &world->old);
+	leave(world);
+}
+
+static void test_an_edit_that_no_checkpoint_holds_is_kept(void **state)
+{
+	struct world *world = enter(state, "mkdir d && echo 1 >d/x", "rm -r d");
+	crash(world, &world->when_swapped);
+	assert_int_equal(shell("cd w && echo mine | tee d/x d/y >/dev/null"), 0);
+	world->rescue_gap = "d/y";
+	recover(world, "as they were before it");
+	assert_int_equal(shell("test \"$(ls -A w/d)\" = y && grep -qx mine w/d/y"), 0);
 	leave(world);
 }
 
@@ -432,6 +453,7 @@ int main(void)
 		scratch_test(test_bad_paths_are_refused),
 		scratch_test(test_a_crash_is_reversed),
 		scratch_test(test_edits_after_a_crash_are_rescued),
+		scratch_test(test_an_edit_that_no_checkpoint_holds_is_kept),
 		scratch_test(test_recovery_needs_no_temporary_files),
 		scratch_test(test_recovery_waits_for_a_missing_root),
 		scratch_test(test_recovery_leaves_another_directory_alone),
