@@ -33,17 +33,12 @@ static int describe(struct unturn *unturn, struct arena *arena, const struct ste
 	return rc || out->gaps ? rc : fail_memory(err);
 }
 
-/* Background work starts once the locks are gone, and only for sessions, which capture again and
- * again. */
-static void follow_up(struct unturn *unturn, struct capture *capture, bool in_session,
-                      bool turn_ended)
+/* Background work starts once the locks are gone. */
+static void follow_up(struct unturn *unturn, struct capture *capture, enum occasion occasion)
 {
 	capture_unlock(capture);
-	for (size_t i = 0; in_session && i < capture->steps.count; i++) {
-		const struct step *step = capture->steps.items[i];
-		watching_after_capture(unturn, step->workspace.id, step->workspace.path,
-		                       step->wants_watcher, turn_ended);
-	}
+	for (size_t i = 0; i < capture->steps.count; i++)
+		watching_after_capture(unturn, capture->steps.items[i], occasion);
 	upkeep_consider(unturn);
 }
 
@@ -85,7 +80,7 @@ int unturn_save(struct unturn *unturn, const struct unturn_save_options *given,
 	if (!rc)
 		rc = save(unturn, &options, &capture, &step, err);
 	if (!rc) {
-		follow_up(unturn, &capture, false, false);
+		follow_up(unturn, &capture, OCCASION_ALONE);
 		rc = describe(unturn, result_arena(result), step, options.detail, result, err);
 	}
 	capture_release(&capture);
@@ -114,6 +109,19 @@ static int describe_ended_turn(const struct step *step, int64_t turn, struct unt
 	return rc;
 }
 
+/*
+ * While the model thinks about a prompt, a scan can find what the user wrote unseen, in time for
+ * the capture before the first tool.
+ */
+static enum occasion occasion_of(const struct unturn_event *event)
+{
+	if (event->kind == UNTURN_EVENT_SESSION_END)
+		return OCCASION_ALONE;
+	bool awaits_tools = event->kind == UNTURN_EVENT_TURN_START && event->reports_tools;
+	return awaits_tools || event->kind == UNTURN_EVENT_TURN_END ? OCCASION_BETWEEN_TURNS
+	                                                            : OCCASION_IN_SESSION;
+}
+
 static int handle_event(struct unturn *unturn, const struct unturn_event *event,
                         struct unturn_capture *out, struct unturn_error *err)
 {
@@ -125,8 +133,7 @@ static int handle_event(struct unturn *unturn, const struct unturn_event *event,
 	if (!rc)
 		rc = event_record(&capture, &request, &recorded, err);
 	if (!rc && recorded.step) {
-		follow_up(unturn, &capture, event->kind != UNTURN_EVENT_SESSION_END,
-		          event->kind == UNTURN_EVENT_TURN_END);
+		follow_up(unturn, &capture, occasion_of(event));
 		rc = describe(unturn, result_arena(out), recorded.step, event->detail, out, err);
 	}
 	if (!rc && recorded.step && recorded.ended_turn)
@@ -250,7 +257,7 @@ int unturn_run_begin(struct unturn *unturn, const struct unturn_run_options *giv
 	if (!rc)
 		rc = run_begin(&capture, &session, &workspaces, err);
 	if (!rc) {
-		follow_up(unturn, &capture, true, false);
+		follow_up(unturn, &capture, OCCASION_IN_SESSION);
 		rc = describe_run(unturn, &capture, workspaces.count, &session, options.detail,
 		                  result, err);
 	}
@@ -278,7 +285,7 @@ int unturn_run_end(struct unturn *unturn, const char *name, const char *outcome,
 	if (!rc)
 		rc = run_end(&capture, &session, outcome, &homes, err);
 	if (!rc) {
-		follow_up(unturn, &capture, false, false);
+		follow_up(unturn, &capture, OCCASION_ALONE);
 		rc = describe_run(unturn, &capture, homes, &session, UNTURN_DETAIL_BRIEF, result,
 		                  err);
 	}

@@ -71,19 +71,21 @@ static int start(struct unturn *unturn, const struct workspace *workspace, struc
 	return rc;
 }
 
-void watching_after_capture(struct unturn *unturn, int64_t workspace, const char *root,
-                            bool wants_watcher, bool turn_ended)
+void watching_after_capture(struct unturn *unturn, const struct step *step, enum occasion occasion)
 {
 	enum watch_policy policy = watch_policy();
 	if (!unturn->executable || policy == WATCH_NEVER)
 		return;
-	struct watch_place place = place_of(unturn, workspace);
+	const struct workspace *workspace = &step->workspace;
+	struct watch_place place = place_of(unturn, workspace->id);
+	bool wants_watcher = step->wants_watcher && occasion != OCCASION_ALONE;
+	bool wants_scan = step->wants_thorough || occasion == OCCASION_BETWEEN_TURNS;
 	if (wants_watcher && policy == WATCH_ALWAYS)
-		start(unturn, &(struct workspace){workspace, root}, &(struct unturn_error){0});
+		start(unturn, workspace, &(struct unturn_error){0});
 	else if (wants_watcher && unturn->settings.watch)
-		run_in_background(unturn, root, "start");
-	else if (turn_ended && !wants_watcher && watch_may_be_running(&place))
-		run_in_background(unturn, root, "reconcile");
+		run_in_background(unturn, workspace->path, "start");
+	else if (wants_scan && !wants_watcher && watch_may_be_running(&place))
+		run_in_background(unturn, workspace->path, "reconcile");
 }
 
 static int find_workspace(struct unturn *unturn, struct arena *arena, struct workspace *out,

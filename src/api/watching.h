@@ -3,12 +3,18 @@
 #define API_WATCHING_H
 
 #include "api/handle.h"
+#include "history/step.h"
+
+enum occasion {
+	OCCASION_ALONE, /* no more captures are expected, so a watcher would not pay */
+	OCCASION_IN_SESSION,
+	OCCASION_BETWEEN_TURNS, /* there is time to look for writes that the watcher cannot see */
+};
 
 /*
- * Call it after a session's event, once the workspace is unlocked and no transaction is open.
- * `wants_watcher` is the scan's. Never fails: without a watcher, captures only take longer.
+ * Call it once the workspace is unlocked and no transaction is open. Never fails: without a
+ * watcher, captures only take longer.
  */
-void watching_after_capture(struct unturn *unturn, int64_t workspace, const char *root,
-                            bool wants_watcher, bool turn_ended);
+void watching_after_capture(struct unturn *unturn, const struct step *step, enum occasion occasion);
 
 #endif

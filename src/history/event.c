@@ -196,12 +196,16 @@ static int scan(struct handling *handling)
 	enum unturn_event_kind kind = handling->event->kind;
 	for (size_t i = 0; i < capture->steps.count; i++) {
 		struct step *step = capture->steps.items[i];
+		/* A watcher may have run for long without the scans that follow turns. */
+		step->thorough = meaning->reopens;
 		step->ending_tool = kind == UNTURN_EVENT_TOOL_END ? meaning->tool.id : 0;
 		step->agent_at_work = kind == UNTURN_EVENT_TOOL_START ||
 		                      kind == UNTURN_EVENT_TOOL_END ||
 		                      kind == UNTURN_EVENT_TURN_END;
 	}
-	int rc = capture_scan(capture, handling->err);
+	int rc = targets_suspect(capture, &handling->targets, handling->err);
+	if (!rc)
+		rc = capture_scan(capture, handling->err);
 	if (rc || kind != UNTURN_EVENT_TOOL_START)
 		return rc;
 	struct step *outside_to =

@@ -56,6 +56,9 @@ int run_begin(struct capture *capture, struct session *session, const id_list *w
 	int rc = boundary_gather(&boundary, capture, false, err);
 	if (!rc)
 		rc = capture_lock(capture, err);
+	/* The command may destroy a write that a watcher could not see. */
+	for (size_t i = 0; i < capture->steps.count; i++)
+		capture->steps.items[i]->thorough = true;
 	for (size_t i = 0; !rc && session->capture_ignored && i < capture->steps.count; i++)
 		rc = step_follow(capture->steps.items[i],
 		                 (struct forced_path){"", FORCE_PAST_IGNORE, true}, 0, err);

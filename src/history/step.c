@@ -11,6 +11,7 @@ void step_release(struct step *step)
 	claims_release(&step->claims);
 	vec_release(&step->changes);
 	vec_release(&step->followed);
+	vec_release(&step->suspects);
 	buf_release(&step->bookmark);
 }
 
@@ -127,6 +128,8 @@ static int run_scanner(struct step *step, struct deltas *deltas, struct unturn_e
 		.observer = step->history->observer,
 		.forced = forced,
 		.forced_count = step->followed.count,
+		.suspects = step->suspects.items,
+		.suspect_count = step->suspects.count,
 		.bookmark = buf_span(&step->bookmark),
 		.thorough = step->thorough,
 		.deltas = deltas,
@@ -137,6 +140,7 @@ static int run_scanner(struct step *step, struct deltas *deltas, struct unturn_e
 	step->bookmark = result.bookmark;
 	step->capture.snapshot = result.snapshot;
 	step->wants_watcher |= result.wants_watcher;
+	step->wants_thorough = result.wants_thorough;
 	return rc;
 }
 

@@ -22,6 +22,7 @@ struct step {
 	struct workspace workspace;
 	/* May be set before step_scan: */
 	bool thorough;
+	VEC(struct forced_path) suspects; /* see struct scan_request */
 	int64_t ending_tool;
 	bool agent_at_work; /* see struct claims */
 	/* Found by step_scan: */
@@ -29,7 +30,7 @@ struct step {
 	struct checkpoint capture; /* its id is CAPTURE_PENDING until it is recorded */
 	change_list changes;
 	struct claims claims;
-	bool wants_watcher;
+	bool wants_watcher, wants_thorough;
 	/* Its own: */
 	VEC(struct followed) followed;
 	struct buf bookmark;

@@ -72,6 +72,28 @@ static bool holds_a_workspace(const struct capture *capture, const char *path)
 	return false;
 }
 
+static bool suspect(struct step *step, struct target target)
+{
+	struct stat info;
+	if (target.deep && path_below(target.path, step->workspace.path))
+		step->thorough = true;
+	if (!path_below(step->workspace.path, target.path) ||
+	    os_lstat(AT_FDCWD, target.path, &info))
+		return true;
+	struct forced_path path = {workspace_relative(&step->workspace, target.path),
+	                           .deep = target.deep && S_ISDIR(info.st_mode)};
+	return vec_push(&step->suspects, path);
+}
+
+int targets_suspect(struct capture *capture, const target_list *targets, struct unturn_error *err)
+{
+	for (size_t i = 0; i < capture->steps.count; i++)
+		for (size_t j = 0; j < targets->count; j++)
+			if (!suspect(capture->steps.items[i], targets->items[j]))
+				return fail_memory(err);
+	return 0;
+}
+
 /* No path may be captured twice in one turn, or its undo would write it twice. */
 static int is_followed_outside(struct capture *capture, int64_t turn, const char *project,
                                bool *out, struct unturn_error *err)

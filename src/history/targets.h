@@ -18,6 +18,9 @@ int targets_of_event(target_list *out, struct arena *arena, const struct unturn_
 int targets_join_project(struct capture *capture, int64_t turn, const char *path,
                          struct unturn_error *err);
 
+/* Before a scan: has it look at the targets, whatever a watcher says. They are borrowed. */
+int targets_suspect(struct capture *capture, const target_list *targets, struct unturn_error *err);
+
 /*
  * After a scan: has `turn` follow the targets that are gaps, as far as the budget goes, and those
  * that do not exist yet. Targets in none of the workspaces go to `outside_to`, unless that is NULL.

@@ -9,8 +9,9 @@ enum {
 	/* A cache is rewritten once it is this many times its live size, and this much more. */
 	CACHE_GROWTH = 2,
 	CACHE_SLACK = 256 * 1024,
-	/* That takes a full scan, which is worth putting off while a watcher saves it. */
-	WATCHED_CACHE_GROWTH = 4,
+	/* That takes a full scan. With a watcher we ask for one, and insist only much later. */
+	WATCHED_CACHE_GROWTH = 3,
+	LARGEST_CACHE_GROWTH = 8,
 	/* Fewer entries are scanned in about the time that starting the program takes. */
 	WORTH_WATCHING = 2000
 };
@@ -112,6 +113,11 @@ static bool mark_changes(struct scan *scan)
 	bool fits = true;
 	while (fits && watch_next_change(&scan->report, &path.path, &path.deep))
 		fits = vec_push(&paths, path);
+	for (size_t i = 0; fits && i < scan->request->suspect_count; i++) {
+		path.path = scan->request->suspects[i].path;
+		path.deep = scan->request->suspects[i].deep;
+		fits = vec_push(&paths, path);
+	}
 	fits = fits &&
 	       marks_build(&scan->inside.changed, &scan->arena, paths.items, paths.count, false);
 	vec_release(&paths);
@@ -130,7 +136,7 @@ static int ask_watcher(struct scan *scan, struct unturn_error *err)
 	walk->watched = watch_trouble_passes(scan->report.trouble);
 	walk->reported = !scan->report.trouble;
 	walk->trusting = walk->reported && !request->thorough &&
-	                 !cache_is_bloated(&scan->before, WATCHED_CACHE_GROWTH);
+	                 !cache_is_bloated(&scan->before, LARGEST_CACHE_GROWTH);
 	if (walk->reported && !mark_changes(scan))
 		return fail_memory(err);
 	const struct mark *top = scan->inside.changed;
@@ -224,6 +230,7 @@ static int capture(struct scan *scan, struct scan_result *out, struct unturn_err
 		return rc;
 	out->snapshot = (struct snapshot){scan->after.inside.entry, scan->after.outside.entry};
 	out->watched = scan->walk.trusting;
+	out->wants_thorough = out->watched && cache_is_bloated(&scan->after, WATCHED_CACHE_GROWTH);
 	out->wants_watcher = scan->report.trouble == WATCH_ABSENT && S_ISDIR(scan->root.st_mode) &&
 	                     (scan->after.inside.below.entries >= WORTH_WATCHING ||
 	                      watch_policy() == WATCH_ALWAYS);

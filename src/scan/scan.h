@@ -31,6 +31,9 @@ struct scan_request {
 	const struct observer *observer;
 	const struct forced_path *forced; /* in any order; may repeat and nest */
 	size_t forced_count;
+	/* Looked at as if a watcher had reported them. Relative; their levels do not matter. */
+	const struct forced_path *suspects;
+	size_t suspect_count;
 	struct span bookmark;  /* from the last scan whose snapshot is still kept whole; or empty */
 	bool thorough;         /* look at every file, whatever a watcher says */
 	struct deltas *deltas; /* receives what changed since the bookmark; may be NULL */
@@ -38,9 +41,11 @@ struct scan_request {
 
 struct scan_result {
 	struct snapshot snapshot;
-	struct buf bookmark;  /* small; keep it together with the snapshot, and release it */
-	bool wants_watcher;   /* the scan was slow enough to matter and no watcher answered */
-	bool watched;         /* a watcher's answer was used */
+	struct buf bookmark; /* small; keep it together with the snapshot, and release it */
+	bool wants_watcher;  /* the scan was slow enough to matter and no watcher answered */
+	bool wants_thorough; /* the stat cache is due for the rewrite that only a full scan gives it
+	                      */
+	bool watched;        /* a watcher's answer was used */
 	uint64_t bytes_added; /* to the store */
 };
 

@@ -99,6 +99,59 @@ def test_a_write_that_it_cannot_see_is_found_after_the_turn(p):
     wait_until(lambda: p.run("cat", p.save(), "a").stdout == b"new")
 
 
+def write_unseen(p, path):
+    os.link(p.root / path, p.base / "link")
+    (p.base / "link").write_text("mine")
+
+
+@pytest.mark.parametrize("target", [("--path", "d/a"), ("--command", "rm -r d"), ("--path", ".")])
+def test_a_named_target_is_looked_at_whatever_it_says(p, target):
+    p.write("d/a", "old")
+    p.run("watch", "start")
+    turn = p.start_turn(tools=False)  # or a scan in the background might find it
+    write_unseen(p, "d/a")
+    started = turn.send("tool-start", "--tool", "any", *target)["checkpoint"]
+    assert p.run("cat", started["id"], "d/a").stdout == b"mine"
+
+
+@pytest.mark.parametrize("begin", [lambda p: p.session("find d -delete"),
+                                   lambda p: p.start_turn(tools=False) and p.sh("rm -r d")])
+def test_a_session_begins_with_a_full_scan(p, begin):
+    p.write("d/a", "old")
+    p.run("watch", "start")
+    write_unseen(p, "d/a")
+    begin(p)
+    p.run("undo")
+    assert p.read("d/a") == "mine"
+
+
+def test_a_write_that_it_cannot_see_is_found_while_the_model_thinks(p):
+    p.write("a", "old")
+    p.run("watch", "start")
+    p.start_turn(tools=False)
+    write_unseen(p, "a")
+    p.start_turn(tools=True)
+    wait_until(lambda: p.run("cat", p.save(), "a").stdout == b"mine")
+
+
+def size_of(path):
+    try:
+        return path.stat().st_size
+    except FileNotFoundError:
+        return 0
+
+
+def test_a_grown_stat_cache_is_rewritten_in_the_background(p):
+    p.sh("seq -f %0200.0f 500 | xargs touch")
+    p.run("watch", "start")
+    cache = p.store / "unturn.cache" / "1"
+    live = cache.stat().st_size
+    for number in range(7):  # each adds as much again
+        p.write("a", str(number))
+        p.save()
+    wait_until(lambda: size_of(cache) in range(1, 6 * live))
+
+
 def check_fallback(p, reason, words):
     assert status(p)["last_fallback"]["reason"] == reason
     for command in (["watch", "status"], ["doctor"]):
