@@ -36,7 +36,8 @@ def runs(rig, request, record_property):
             rig.thaw(start)
             outcome = rig.attempt(args, kind="memory", at=at, **options)
             print("at allocation", at)
-            assert outcome.status == DONE or (outcome.status == FAILED and "memory" in outcome.output), outcome
+            said_why = outcome.status == FAILED and "memory" in outcome.output
+            assert outcome.status == DONE or said_why, outcome
             yield outcome
             record_property("failed allocations: all but SQLite's", 1)
 
