@@ -41,7 +41,7 @@ static int stage(struct restore *restore, struct unturn_error *err)
 	for (size_t i = 0; !rc && i < restore->count; i++) {
 		rc = modes_lift(&restore->journals[i], err);
 		if (!rc)
-			rc = stage_journal(&restore->journals[i], restore->store,
+			rc = stage_journal(&restore->journals[i], restore->store, true,
 			                   restore->request->observer, err);
 		/* Contents are durable before their names, or a power cut could show empty files.
 		 */

@@ -93,7 +93,7 @@ int regain_asides(struct journal *journal, struct store *store, const struct obs
 	if (!rc)
 		rc = select_lost(&mirror, journal, &any, err);
 	if (!rc && any)
-		rc = stage_journal(&mirror, store, observer, err);
+		rc = stage_journal(&mirror, store, false, observer, err);
 	if (!rc && any)
 		rc = flush_staged(&mirror, err);
 	if (!rc && any)

@@ -24,6 +24,7 @@ struct stage {
 	struct reader *readers[MAX_WORKERS];
 	atomic_size_t done;
 	gid_t group;
+	bool checks_old;
 };
 
 struct output {
@@ -123,14 +124,39 @@ static int stage_link(struct reader *reader, struct place *place, struct item *i
 	return made ? fail_place(err, made, "create", item->path) : rc;
 }
 
+static int pass_piece(void *context, struct span piece, struct unturn_error *err)
+{
+	(void)piece;
+	struct output *output = context;
+	return report(output->stage, output->worker, err);
+}
+
+/* A capture trusts what was stored before, so the file may be the last sound copy. */
+static int check_old(struct stage *stage, unsigned worker, const struct item *item,
+                     struct unturn_error *err)
+{
+	struct output output = {stage, item, worker, -1};
+	int rc = reader_stream(stage->readers[worker], &item->sides[SIDE_OLD].id, pass_piece,
+	                       &output, err);
+	if (rc == UNTURN_DAMAGED)
+		error_prefix(err, "cannot replace or remove %s, as it could not be given back",
+		             item->path);
+	return rc;
+}
+
 static int stage_contents(void *context, struct place *place, unsigned worker, size_t index,
                           struct unturn_error *err)
 {
 	struct stage *stage = context;
 	struct item *item = &stage->journal->items.items[index];
 	stage->done++;
-	if (!item->aside || !entry_has_contents(&item->sides[SIDE_NEW]))
+	if (!item->aside)
 		return 0;
+	int rc = stage->checks_old && entry_has_contents(&item->sides[SIDE_OLD])
+	                 ? check_old(stage, worker, item, err)
+	                 : 0;
+	if (rc || !entry_has_contents(&item->sides[SIDE_NEW]))
+		return rc;
 	return item->sides[SIDE_NEW].type == ENTRY_FILE
 	               ? stage_file(stage, place, worker, item, err)
 	               : stage_link(stage->readers[worker], place, item, err);
@@ -182,10 +208,13 @@ static int write_files(struct stage *stage, struct store *store, struct unturn_e
 	return rc;
 }
 
-int stage_journal(struct journal *journal, struct store *store, const struct observer *observer,
-                  struct unturn_error *err)
+int stage_journal(struct journal *journal, struct store *store, bool checks_old,
+                  const struct observer *observer, struct unturn_error *err)
 {
-	struct stage stage = {.journal = journal, .observer = observer, .group = os_group()};
+	struct stage stage = {.journal = journal,
+	                      .observer = observer,
+	                      .group = os_group(),
+	                      .checks_old = checks_old};
 	struct place place = place_start(journal->root);
 	struct item *items = journal->items.items;
 	int rc = 0;

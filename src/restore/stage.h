@@ -6,8 +6,11 @@
 #include "restore/journal.h"
 #include "store/store.h"
 
-/* Each object is checked against its id. The new sides are corrected to the owner that was set. */
-int stage_journal(struct journal *journal, struct store *store, const struct observer *observer,
-                  struct unturn_error *err);
+/*
+ * Each object is checked against its id; with `checks_old`, those of the old sides too. The new
+ * sides are corrected to the owner that was set.
+ */
+int stage_journal(struct journal *journal, struct store *store, bool checks_old,
+                  const struct observer *observer, struct unturn_error *err);
 
 #endif

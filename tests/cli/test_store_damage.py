@@ -60,6 +60,22 @@ def test_verify_names_paths_and_checkpoints_and_the_next_checkpoint_is_whole(p):
     p.run("store", "verify")
 
 
+@pytest.mark.parametrize("path", ["replaced", "removed/file"])
+def test_a_restore_spares_the_last_sound_copy_of_a_file(p, path):
+    data = os.urandom(5000)
+    p.write("replaced", "old")
+    p.save()
+    p.write(path, data)
+    p.save()
+    spoil_bytes(p, data)
+    error = p.json("restore", 1, status=1)["error"]
+    assert error["code"] == "damaged" and path in error["message"]
+    assert (p.root / path).read_bytes() == data
+    p.run("restore", 1)
+    p.run("redo")
+    assert (p.root / path).read_bytes() == data
+
+
 def test_no_byte_of_a_pack_can_change_unnoticed_and_the_live_files_heal_it(p):
     p.write("dir/a", os.urandom(40))
     p.save()
