@@ -133,3 +133,15 @@ def test_an_edit_whose_rescue_has_a_gap_is_kept(rig):
         kept += rig.read("edited.unturn-kept-1") == "1\nmine\n"
     sweep.conclude()
     assert kept
+
+
+@pytest.mark.parametrize("name", ["save", "turn_end", "undo", "restore", "restore_many", "recover_swapping"])
+def test_a_failed_sync_is_reported(rig, name):
+    """The data is there all the same, so nothing but the report shows that the failure was heeded."""
+    sweep = Sweep(rig, name)
+    # SQLite's sync of the store's folder is left out, since SQLite ignores its result.
+    where = {"kind": "eio", "call": "@(fsync|fdatasync|syncfs)", "path": "!(*/store)"}
+    points = range(1, sweep.run(**where).calls + 1)
+    unheeded = {at: outcome for at in points
+                if "Input/output error" not in (outcome := sweep.run(at=at, **where)).output}
+    assert points and not unheeded
