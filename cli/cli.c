@@ -17,9 +17,13 @@ char *cli_path(const struct cli *cli, const char *path)
 	return path_from(cli->directory, path);
 }
 
+/* A recovery that is stuck says so at each attempt, and a command makes several. */
 static void print_notice(void *context, const char *message)
 {
-	cli_warn(context, "%s", message);
+	struct cli *cli = context;
+	if (strcmp(message, cli->last_notice) != 0)
+		cli_warn(cli, "%s", message);
+	snprintf(cli->last_notice, sizeof cli->last_notice, "%s", message);
 }
 
 int cli_open(struct cli *cli, const char *directory)

@@ -55,6 +55,7 @@ struct cli {
 	bool outcome_stands; /* the exit code holds even if the output cannot be written */
 
 	char *executable;
+	char last_notice[sizeof(struct unturn_error)];
 	pid_t pager;
 	int64_t busy_since, progress_drawn; /* milliseconds; 0 when not */
 };

@@ -114,6 +114,7 @@ struct unturn_workspace {
 	const char *path;
 	bool known;        /* it has history */
 	uint64_t revision; /* differs whenever its history does; cheap enough to poll */
+	bool interrupted;  /* a restore in it is under way, or could not be recovered yet */
 };
 
 /* The workspace that calls which look or go back would use. */

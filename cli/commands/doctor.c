@@ -103,10 +103,17 @@ static void check_workspace(struct exam *exam)
 		return;
 	}
 	exam->project = pool_format(&exam->pool, "%s", workspace->path);
-	note(exam, "workspace", VERDICT_OK,
-	     pool_format(&exam->pool, "%s%s", workspace->path,
-	                 workspace->known ? "" : " has no checkpoints yet"),
-	     NULL);
+	if (workspace->interrupted)
+		note(exam, "workspace", VERDICT_PROBLEM,
+		     pool_format(&exam->pool, "a restore in %s is unfinished", workspace->path),
+		     "wait if it is still running; otherwise mend what the warning names, and run "
+		     "any "
+		     "unturn command");
+	else
+		note(exam, "workspace", VERDICT_OK,
+		     pool_format(&exam->pool, "%s%s", workspace->path,
+		                 workspace->known ? "" : " has no checkpoints yet"),
+		     NULL);
 	unturn_free(workspace);
 }
 

@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "base/path.h"
-#include "history/capture.h"
+#include "history/rescue.h"
 #include "history/schema.h"
 #include "os/file.h"
 #include "os/process.h"
@@ -154,16 +154,16 @@ const char *unturn_config_path(const struct unturn *unturn)
 	return unturn->config;
 }
 
-static int rescue(void *context, int64_t workspace, const text_list *paths, int64_t *number,
-                  struct unturn_error *err)
+static int rescue(void *context, int64_t workspace, const text_list *paths,
+                  const text_list *temporaries, int64_t *number, struct unturn_error *err)
 {
-	return capture_rescue(context, workspace, paths, number, err);
+	return rescue_take(context, workspace, paths, temporaries, number, err);
 }
 
 static int rescue_holds(void *context, int64_t workspace, const char *path, const struct oid *id,
                         bool *out, struct unturn_error *err)
 {
-	return capture_rescue_holds(context, workspace, path, id, out, err);
+	return rescue_holds_file(context, workspace, path, id, out, err);
 }
 
 static int recover(const struct history *history, struct unturn_error *err)

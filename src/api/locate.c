@@ -106,7 +106,7 @@ static int describe_workspace(struct unturn *unturn, struct unturn_workspace *ou
                               struct unturn_error *err)
 {
 	struct workspace workspace;
-	int64_t revision = 0;
+	int64_t revision = 0, journals = 0;
 	int rc = locate_workspace(unturn, result_arena(out), WORKSPACE_TO_LOOK, &workspace, err);
 	if (rc)
 		return rc;
@@ -114,7 +114,12 @@ static int describe_workspace(struct unturn *unturn, struct unturn_workspace *ou
 	rc = db_number(unturn->history.db, &revision, err,
 	               "SELECT max(id) * 1000003 + count(*) FROM captures WHERE workspace = ?", "i",
 	               workspace.id);
-	*out = (struct unturn_workspace){workspace.path, workspace.id != 0, (uint64_t)revision};
+	if (!rc)
+		rc = db_number(unturn->history.db, &journals, err,
+		               "SELECT count(*) FROM journals WHERE workspace = ?", "i",
+		               workspace.id);
+	*out = (struct unturn_workspace){workspace.path, workspace.id != 0, (uint64_t)revision,
+	                                 journals != 0};
 	return rc;
 }
 

@@ -96,7 +96,7 @@ static int lock_all(struct capture *capture, const char **unrecovered, struct un
 	return rc;
 }
 
-static int pin(struct capture *capture, struct unturn_error *err)
+int capture_pin(struct capture *capture, struct unturn_error *err)
 {
 	int rc = store_pin(capture->history->store, err);
 	capture->pinned = !rc;
@@ -112,7 +112,7 @@ int capture_lock(struct capture *capture, struct unturn_error *err)
 		if (!rc)
 			rc = lock_all(capture, &unrecovered, err);
 		if (rc || !unrecovered)
-			return rc ? rc : pin(capture, err);
+			return rc ? rc : capture_pin(capture, err);
 	}
 	return fail(err, UNTURN_BUSY,
 	            "an interrupted restore in %s could not be finished or reversed yet; mend the "
@@ -150,72 +150,4 @@ int capture_refresh(const struct history *history, int64_t workspace, struct unt
 		step_remember(step);
 	capture_release(&capture);
 	return rc;
-}
-
-static int record_detached(struct step *step, struct unturn_error *err)
-{
-	struct db *db = step->history->db;
-	step->capture.kind = UNTURN_KIND_BEFORE_RESTORE;
-	step->capture.label = "before an interrupted restore was recovered";
-	step->capture.detached = true;
-	step->capture.head_move = 0;
-	int rc = db_begin(db, DB_DURABLE, err);
-	return rc ? rc
-	          : db_end(db, checkpoint_insert(step->history, step->arena, &step->capture, err),
-	                   err);
-}
-
-int capture_rescue(const struct history *history, int64_t workspace, const text_list *paths,
-                   int64_t *number, struct unturn_error *err)
-{
-	struct capture capture = {.history = history};
-	struct step *step = NULL;
-	int rc = capture_add(&capture, workspace, &step, err);
-	for (size_t i = 0; !rc && i < paths->count; i++)
-		rc = step_follow(step,
-		                 (struct forced_path){paths->items[i], FORCE_PAST_LIMITS, true}, 0,
-		                 err);
-	if (!rc)
-		rc = pin(&capture, err);
-	if (!rc) {
-		step->thorough = true;
-		rc = step_scan(step, err);
-	}
-	if (!rc)
-		rc = record_detached(step, err);
-	*number = rc ? 0 : step->capture.number;
-	capture_release(&capture);
-	return rc;
-}
-
-static int entry_at(const struct history *history, int64_t capture, const char *path,
-                    struct entry *out, struct unturn_error *err)
-{
-	struct arena arena = {0};
-	struct checkpoint checkpoint;
-	int rc = checkpoint_load(history, &arena, capture, &checkpoint, err);
-	if (!rc)
-		rc = forest_lookup(history->forest, &checkpoint.snapshot, path, out, err);
-	arena_release(&arena);
-	return rc;
-}
-
-int capture_rescue_holds(const struct history *history, int64_t workspace, const char *path,
-                         const struct oid *id, bool *out, struct unturn_error *err)
-{
-	*out = false;
-	for (int64_t capture = INT64_MAX; !*out;) {
-		int rc = db_number(
-			history->db, &capture, err,
-			"SELECT max(id) FROM captures WHERE workspace = ? AND id < ? AND detached",
-			"ii", workspace, capture);
-		struct entry entry = {0};
-		if (!rc && capture)
-			rc = entry_at(history, capture, path, &entry, err);
-		if (rc || !capture)
-			return rc;
-		*out = (entry.type == ENTRY_FILE || entry.type == ENTRY_SYMLINK) &&
-		       oid_equal(&entry.id, id);
-	}
-	return 0;
 }

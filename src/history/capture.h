@@ -39,12 +39,7 @@ int capture_one(struct capture *capture, int64_t workspace, bool thorough, struc
 /* Scans in full and records nothing, which brings the stat cache up to date. */
 int capture_refresh(const struct history *history, int64_t workspace, struct unturn_error *err);
 
-/* For recovery, which holds the lock: a detached checkpoint that has `paths`, whatever the rules
- * say. */
-int capture_rescue(const struct history *history, int64_t workspace, const text_list *paths,
-                   int64_t *number, struct unturn_error *err);
-/* Whether any such checkpoint has a file or symlink with these contents at `path`. */
-int capture_rescue_holds(const struct history *history, int64_t workspace, const char *path,
-                         const struct oid *id, bool *out, struct unturn_error *err);
+/* The part of capture_lock that is left to a caller who holds the lock already. */
+int capture_pin(struct capture *capture, struct unturn_error *err);
 
 #endif

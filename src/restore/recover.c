@@ -11,6 +11,10 @@
 #include "restore/swap.h"
 #include "restore/tidy.h"
 
+enum {
+	NAMED_EDITS = 10
+};
+
 enum whereabouts {
 	ROOT_HERE,
 	ROOT_AWAY,     /* unplugged, moved or deleted: it may come back */
@@ -80,19 +84,72 @@ static int inspect(const struct recover_request *request, struct journal *journa
 	return 0;
 }
 
+static int take_checkpoint(const struct recover_request *request, const struct journal *journal,
+                           const text_list *edited, int64_t *number, struct unturn_error *err)
+{
+	text_list asides = {0};
+	int rc = 0;
+	for (size_t i = 0; !rc && i < journal->items.count; i++) {
+		const struct item *item = &journal->items.items[i];
+		if (item->role == ITEM_SWAP &&
+		    !vec_push(&asides, journal_spell(journal, item->aside)))
+			rc = fail_memory(err);
+	}
+	if (!rc)
+		rc = request->rescue(request->context, journal->workspace, edited, &asides, number,
+		                     err);
+	vec_release(&asides);
+	return rc;
+}
+
 static int rescue_edits(const struct recover_request *request, const struct journal *journal,
                         const text_list *edited, struct unturn_error *err)
 {
 	int64_t number = 0;
-	int rc = request->rescue(request->context, journal->workspace, edited, &number, err);
+	int rc = take_checkpoint(request, journal, edited, &number, err);
+	for (size_t i = 0; !rc && i < edited->count && i < NAMED_EDITS; i++)
+		observer_notice(request->observer, "%s changed after a restore was interrupted",
+		                edited->items[i][0] ? edited->items[i] : journal->root);
+	if (!rc && edited->count > NAMED_EDITS)
+		observer_notice(request->observer, "so did %zu more", edited->count - NAMED_EDITS);
 	if (!rc)
-		observer_notice(
-			request->observer,
-			"%s%s changed after a restore was interrupted, so checkpoint %" PRId64
-			" was taken first",
-			edited->items[0][0] ? edited->items[0] : journal->root,
-			edited->count > 1 ? " and more" : "", number);
+		observer_notice(request->observer,
+		                "checkpoint %" PRId64 " was taken first; `unturn restore %" PRId64
+		                " PATH` brings such a change back",
+		                number, number);
 	return rc;
+}
+
+/* An item whose directory has gone since the swapping began; or NULL. */
+static const struct item *find_unreachable(const struct journal *journal)
+{
+	struct place place = place_start(journal->root);
+	const struct item *found = NULL;
+	for (size_t i = 0; !found && i < journal->items.count; i++) {
+		const struct item *item = &journal->items.items[i];
+		const char *name;
+		if (item->role == ITEM_SWAP && place_is_gone(place_find(&place, item->path, &name)))
+			found = item;
+	}
+	place_release(&place);
+	return found;
+}
+
+static void announce(const struct observer *observer, const struct journal *journal,
+                     const struct item *unreachable)
+{
+	if (unreachable)
+		observer_notice(observer,
+		                "a restore in %s was interrupted; it is now reversed, but not in "
+		                "folders that were moved or removed since, such as %.*s",
+		                journal->root, (int)path_parent_size(unreachable->path),
+		                unreachable->path);
+	else
+		observer_notice(
+			observer, "a restore in %s was interrupted; %s", journal->root,
+			journal->state == JOURNAL_COMMITTED
+				? "it is now finished, and the files are wholly restored"
+				: "it is now reversed, and the files are as they were before it");
 }
 
 static int reverse(const struct recover_request *request, struct journal *journal,
@@ -123,6 +180,8 @@ static int finish(const struct recover_request *request, struct journal *journal
 	                 : journal_mark(journal, 1, journal->state, store_db(store), err);
 	if (!rc)
 		rc = modes_lift(journal, err);
+	const struct item *unreachable =
+		journal->state == JOURNAL_SWAPPING ? find_unreachable(journal) : NULL;
 	if (!rc && journal->state == JOURNAL_SWAPPING)
 		rc = reverse(request, journal, store, err);
 	if (!rc)
@@ -130,11 +189,7 @@ static int finish(const struct recover_request *request, struct journal *journal
 		                  journal->state == JOURNAL_REVERSED ? &request->rescued : NULL,
 		                  request->observer, err);
 	if (!rc)
-		observer_notice(
-			request->observer, "a restore in %s was interrupted; %s", journal->root,
-			journal->state == JOURNAL_COMMITTED
-				? "it is now finished, and the files are wholly restored"
-				: "it is now reversed, and the files are as they were before it");
+		announce(request->observer, journal, unreachable);
 	return rc;
 }
 

@@ -12,12 +12,12 @@ struct recover_request {
 	const struct observer *observer;
 	/*
 	 * Takes a durable checkpoint of a workspace that holds `paths` (as actions spell them) and
-	 * all below them, whatever the capture rules say, and gives its number. Called with the
-	 * workspace locked and no transaction open, before recovery replaces anything that is not
-	 * in the store.
+	 * all below them, whatever the capture rules say, but not `temporaries`, and gives its
+	 * number. Called with the workspace locked and no transaction open, before recovery
+	 * replaces anything that is not in the store.
 	 */
-	int (*rescue)(void *context, int64_t workspace, const text_list *paths, int64_t *number,
-	              struct unturn_error *err);
+	int (*rescue)(void *context, int64_t workspace, const text_list *paths,
+	              const text_list *temporaries, int64_t *number, struct unturn_error *err);
 	void *context;
 	/* Such a checkpoint can have gaps, so each edited file is looked up before it is deleted.
 	 */

@@ -24,7 +24,8 @@ def spoil_bytes(p, data):
 
 def spoil_table(p, table):
     (page,), = store.sql(p, "SELECT rootpage FROM sqlite_master WHERE name = ?", table)
-    spoil(p.store / "unturn.db", (page - 1) * 4096)
+    (size,), = store.sql(p, "PRAGMA page_size")
+    spoil(p.store / "unturn.db", (page - 1) * size)
 
 
 def damage(p, *args):

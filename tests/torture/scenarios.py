@@ -307,8 +307,9 @@ def repair_catalog(rig):
     rig.fold_log()
     with contextlib.closing(sqlite3.connect(rig.store / "unturn.db")) as catalog:
         (page,), = catalog.execute("SELECT rootpage FROM sqlite_master WHERE name = 'objects'")
+        (size,), = catalog.execute("PRAGMA page_size")
     with open(rig.store / "unturn.db", "r+b") as file:
-        os.pwrite(file.fileno(), b"\xff" * 4096, (page - 1) * 4096)
+        os.pwrite(file.fileno(), b"\xff" * size, (page - 1) * size)
     return Operation(["store", "repair"], starts_damaged=True)
 
 

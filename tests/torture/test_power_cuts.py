@@ -70,6 +70,23 @@ def test_power_cuts(rig, machine, kind, layout, name, record_property):
     record_property("operations whose power was cut", int((kind, layout) == ("ext4", "apart")))
 
 
+@pytest.mark.parametrize("at", [1, 2, 3] if FULL else [3])
+def test_a_recovery_stands_although_the_crash_left_its_journal_unsynced(rig, machine, at, record_property):
+    """A kill just before a sync of the catalog, then a recovery, and then a power cut."""
+    machine.hold_everything("ext4")
+    machine.add("ext4", rig.store)
+    operation = SCENARIOS["restore"](rig)
+    machine.sync()
+    rig.crash(operation.args, call="fdatasync", path="*-wal", at=at)
+    assert "interrupted" in rig.checkpoints()[1]
+    recovered = rig.files()
+    machine.disks[0].sync()
+    machine.boot(machine.cut())
+    rig.succeed("store", "verify")
+    assert rig.files() == recovered
+    record_property("power cuts: ext4", 1)
+
+
 NEEDED_SYNCS = {
     "packs": ("save", "*/store/packs/*"),
     "catalog": ("save", "*-wal"),

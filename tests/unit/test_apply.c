@@ -85,9 +85,10 @@ static struct snapshot scan(struct world *world)
 	return result.snapshot;
 }
 
-static int on_rescue(void *context, int64_t workspace, const text_list *paths, int64_t *number,
-                     struct unturn_error *err)
+static int on_rescue(void *context, int64_t workspace, const text_list *paths,
+                     const text_list *temporaries, int64_t *number, struct unturn_error *err)
 {
+	(void)temporaries;
 	(void)workspace, (void)err;
 	struct world *world = context;
 	for (size_t i = 0; i < paths->count; i++)
@@ -422,6 +423,17 @@ static void test_recovery_leaves_another_directory_alone(void **state)
 	leave(world);
 }
 
+static void test_recovery_names_a_folder_that_was_moved(void **state)
+{
+	struct world *world = enter(state, "mkdir d && echo 1 | tee a d/x >/dev/null", "rm a d/x");
+	crash(world, &world->when_swapped);
+	assert_int_equal(rename("w/d", "w/moved"), 0);
+	recover(world, "not in folders that were moved or removed since");
+	assert_non_null(strstr(buf_text(&world->notices), "/w/d"));
+	assert_int_equal(shell("test ! -e w/a -a -f w/moved/x"), 0);
+	leave(world);
+}
+
 static void test_a_live_restore_is_not_recovered(void **state)
 {
 	struct world *world = enter(state, "echo 1 >a", "rm a");
@@ -457,6 +469,7 @@ int main(void)
 		scratch_test(test_recovery_needs_no_temporary_files),
 		scratch_test(test_recovery_waits_for_a_missing_root),
 		scratch_test(test_recovery_leaves_another_directory_alone),
+		scratch_test(test_recovery_names_a_folder_that_was_moved),
 		scratch_test(test_a_live_restore_is_not_recovered),
 	};
 	return cmocka_run_group_tests(tests, NULL, NULL);
