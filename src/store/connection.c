@@ -97,10 +97,14 @@ static int open_sqlite(struct db *db, struct unturn_error *err)
 	sqlite3_db_config(db->sqlite, SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, 1, NULL);
 	sqlite3_busy_handler(db->sqlite, wait_a_moment, NULL);
 	sqlite3_wal_hook(db->sqlite, note_log_size, db);
-	/* NORMAL keeps the catalog whole through a power cut; db_sync makes commits last. */
+	/*
+	 * NORMAL keeps the catalog whole through a power cut; db_sync makes commits last. The cache
+	 * holds the changes of some thousand files, which would otherwise be written more than
+	 * once.
+	 */
 	return db_script(db,
 	                 "PRAGMA synchronous = NORMAL; PRAGMA temp_store = MEMORY; PRAGMA "
-	                 "cache_size = -8000",
+	                 "cache_size = -4000",
 	                 err);
 }
 
