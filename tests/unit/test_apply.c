@@ -1,6 +1,7 @@
 /* Each test makes the wanted files in "w", changes them, and asks for the wanted ones back. */
 #include "support/unit.h"
 
+#include <signal.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/wait.h>
@@ -43,7 +44,7 @@ static void note(void *context, const char *message)
 static void interfere(const char **command)
 {
 	if (*command && strcmp(*command, "die") == 0)
-		_exit(0);
+		raise(SIGKILL);
 	if (*command)
 		assert_int_equal(shell("cd -P w && %s", *command), 0);
 	*command = NULL;
@@ -340,7 +341,7 @@ static void crash(struct world *world, const char **when)
 	}
 	int status;
 	assert_int_equal(waitpid(child, &status, 0), child);
-	assert_int_equal(status, 0);
+	assert_true(WIFSIGNALED(status) && WTERMSIG(status) == SIGKILL);
 	*when = NULL;
 	connect_store(world);
 }
