@@ -20,7 +20,7 @@ test-user: browser-tools ## Every test as a user who is not root, then again wit
 	@scripts/install-packages build test install test-install
 	@tests/torture/as-user $(MAKE) test TEST_SUITES="$(TEST_SUITES) test-portable"
 
-test-portable: everything
+test-portable: everything ## The unit and command tests with the POSIX fallbacks forced
 	@$(BUILD)/tests/posix-only $(MAKE) test-unit test-cli
 
 test-threads: ## The unit and command tests under ThreadSanitizer

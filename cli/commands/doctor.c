@@ -107,8 +107,7 @@ static void check_workspace(struct exam *exam)
 		note(exam, "workspace", VERDICT_PROBLEM,
 		     pool_format(&exam->pool, "a restore in %s is unfinished", workspace->path),
 		     "wait if it is still running; otherwise mend what the warning names, and run "
-		     "any "
-		     "unturn command");
+		     "any unturn command");
 	else
 		note(exam, "workspace", VERDICT_OK,
 		     pool_format(&exam->pool, "%s%s", workspace->path,

@@ -79,8 +79,6 @@ static int survey(struct redactor *redactor, struct version *version, struct unt
 	return visitor.visit(visitor.context, &(struct root){.path = "", .entry = *entry}, err);
 }
 
-typedef VEC(struct tree_edit) edit_list;
-
 /* A gap needs its parents, so those that the snapshot lacks are taken from the model. */
 static int add_parents(struct redactor *redactor, const struct snapshot *snapshot, edit_list *edits,
                        struct unturn_error *err)

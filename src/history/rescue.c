@@ -16,8 +16,6 @@ static int record_detached(struct step *step, struct unturn_error *err)
 	                   err);
 }
 
-typedef VEC(struct tree_edit) edit_list;
-
 static int by_path(const void *a, const void *b)
 {
 	return path_compare(((const struct tree_edit *)a)->path,

@@ -52,7 +52,10 @@ int db_sync(struct db *db, struct unturn_error *err);
 int db_empty_log(struct db *db, struct unturn_error *err);
 /* The same if nobody is in the way. */
 void db_trim_log(struct db *db);
-/* Starts the log over when it is longer than `pages` and nobody is in the way. Its file stays. */
+/*
+ * Starts the log over when it is longer than `pages` and nobody is in the way. Its file stays,
+ * unless it is very long.
+ */
 void db_rewind_log(struct db *db, int pages);
 
 /*

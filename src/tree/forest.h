@@ -58,6 +58,8 @@ struct tree_edit {
 	                       one is empty */
 };
 
+typedef VEC(struct tree_edit) edit_list;
+
 /*
  * Applies edits, sorted by path_compare, and stores the new trees as worker 0. An edit below a path
  * that ends up as no directory is dropped, except that uncovered parents become sparse directories.
