@@ -77,6 +77,30 @@ static bool user_defines(struct arena *arena, const char *directory, const char 
 	return users_command(arena, directory, name);
 }
 
+/* The text of `/PLUGIN:NAME`; NULL when no installed plugin has it. */
+static const char *plugins_command(struct arena *arena, const char *name)
+{
+	const char *colon = strchr(name, ':'), *text = NULL;
+	if (!colon)
+		return NULL;
+	size_t line;
+	const char *list = agent_file(arena, &agent_claude, "plugins/installed_plugins.json");
+	const struct jsonc *plugins = jsonc_member(jsonc_parse(arena, list, &line), "plugins");
+	for (const struct jsonc *plugin = plugins ? plugins->first : NULL; plugin;
+	     plugin = plugin->next) {
+		/* The keys read PLUGIN@MARKETPLACE, and list a copy for each scope. */
+		if (!after_prefix(plugin->key,
+		                  arena_format(arena, "%.*s@", (int)(colon - name), name)))
+			continue;
+		for (const struct jsonc *copy = plugin->first; copy && !text; copy = copy->next) {
+			const struct jsonc *folder = jsonc_member(copy, "installPath");
+			if (folder && folder->string)
+				text = users_command_in(arena, folder->string, colon + 1);
+		}
+	}
+	return text;
+}
+
 /* What a command's text has Claude run: each !`COMMAND`, and each block that opens with ```!. */
 static const char *shell_in(struct arena *arena, const char *text)
 {
@@ -102,6 +126,7 @@ static bool implied_event(struct arena *arena, json_object *payload, struct untu
 	size_t size = strcspn(typed, BLANKS);
 	const char *name = arena_copy(arena, typed, size);
 	const char *text = users_command(arena, text_at(payload, "cwd"), name);
+	text = text ? text : plugins_command(arena, name);
 	const char *shell = text ? shell_in(arena, text) : "";
 	event->kind = UNTURN_EVENT_TOOL_START;
 	event->tool = arena_format(arena, "/%s", name);

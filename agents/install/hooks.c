@@ -274,6 +274,13 @@ static const struct jsonc *hopeless_timeout(const struct site *site, const struc
 	return value > 0 && value < site->agent->timeout_unit ? timeout : NULL;
 }
 
+/* A hook of another type, such as "prompt" or "http", never runs its `command`. */
+static bool runs_command(const struct jsonc *hook)
+{
+	const struct jsonc *type = jsonc_member(hook, "type");
+	return type && text_equal(type->string, "command");
+}
+
 static struct health check_hooks(const struct site *site, struct shape shape,
                                  const struct edit *file)
 {
@@ -288,6 +295,15 @@ static struct health check_hooks(const struct site *site, struct shape shape,
 		                     jsonc_line(file->old, root->lax_at), file->path)};
 	for (const struct agent_event *event = site->agent->events; event->name; event++) {
 		const struct jsonc *hook = find_hook(site, shape, root, event->name);
+		if (hook && !runs_command(hook))
+			return (struct health){
+				true,
+				arena_format(site->arena,
+			                     "the hook for %s does not have the type \"command\"",
+			                     event->name),
+				arena_format(site->arena,
+			                     "give it `\"type\": \"command\"`, at line %zu of %s",
+			                     jsonc_line(file->old, hook->start), file->path)};
 		const struct jsonc *member = restriction_of(hook, shape);
 		member = member ? member : hopeless_timeout(site, hook);
 		if (member)

@@ -362,6 +362,20 @@ def test_the_shell_in_a_slash_command_is_not_taken_for_the_user(p, file, prompt,
     assert p.read("a") == "old\n" and p.read("later") is None
 
 
+def test_the_shell_in_a_plugins_command_is_not_taken_for_the_user(p):
+    copies = {name: [{"scope": "user", "installPath": str(p.home / name)}] for name in ("kitchen@one", "kit@two")}
+    p.write(p.home / ".claude/plugins/installed_plugins.json", json.dumps({"version": 2, "plugins": copies}))
+    p.write(p.home / "kitchen@one/commands/gen.md", "Nothing runs.")
+    p.write(p.home / "kit@two/commands/gen.md", "!`echo new > $ARGUMENTS`")
+    p.write("a", "old\n")
+    chat = Claude(p)
+    chat.prompt("/kit:gen a")
+    p.write("a", "new\n")
+    chat.send("Stop")
+    p.run("undo")
+    assert p.read("a") == "old\n"
+
+
 def test_a_slash_command_that_only_reads_claims_nothing(p):
     p.write(".claude/commands/review.md", "Review !`git status` and !`git diff`")
     chat = Claude(p)

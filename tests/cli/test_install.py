@@ -283,6 +283,14 @@ def test_doctor_notices_a_restricted_hook(p: Project, agent: str, old: str, new:
     assert f"remove `{member}`" in findings(p, agent, status=1)[0]["remedy"]
 
 
+@pytest.mark.parametrize("new", ['"type": "prompt", ', '"type": 1, ', ""])
+@pytest.mark.parametrize("agent", ["claude", "codex", "gemini", "qwen", "droid", "copilot", "cursor", "vscode"])
+def test_doctor_notices_a_hook_of_another_type(p: Project, agent: str, new: str) -> None:
+    file = Path(p.json("install", agent)["agents"][0]["files"][0]["path"])
+    file.write_text(file.read_text().replace('"type": "command", ', new, 1))
+    assert '"type": "command"' in findings(p, agent, status=1)[0]["remedy"]
+
+
 def test_a_setting_in_the_project_outranks_the_users(p: Project) -> None:
     put(p, "claude", '{"disableAllHooks": true}')
     p.write(".claude/settings.local.json", '{"disableAllHooks": false}')
