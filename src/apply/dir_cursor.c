@@ -95,11 +95,6 @@ int dir_cursor_stat(struct dir_cursor *cursor, const char *path, struct stat *in
 	return dir < 0 ? dir : os_lstat(dir, name, info);
 }
 
-bool path_is_gone(int negative_errno)
-{
-	return negative_errno == -ENOENT || negative_errno == -ENOTDIR || negative_errno == -ELOOP;
-}
-
 int fail_stale(struct unturn_error *err, const char *path)
 {
 	error_set(err, UNTURN_STALE, "it changed during the restore; run the command again");

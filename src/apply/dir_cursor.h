@@ -26,8 +26,6 @@ int dir_cursor_find(struct dir_cursor *cursor, const char *path, const char **na
 int dir_cursor_open(struct dir_cursor *cursor, const char *path);
 int dir_cursor_stat(struct dir_cursor *cursor, const char *path, struct stat *info);
 
-/* Whether a failure means that the path, or a directory on the way, is no longer what it was. */
-bool path_is_gone(int negative_errno);
 int fail_stale(struct unturn_error *err, const char *path);
 /* fail_stale if that is what the failure means, else fail_os. */
 int fail_at_path(struct unturn_error *err, int negative_errno, const char *operation,

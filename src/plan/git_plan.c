@@ -774,6 +774,25 @@ const struct item_plan *repository_plan_at(const struct repository_plan *reposit
 	                                       : NULL;
 }
 
+bool item_plan_writes(const struct item_plan *item)
+{
+	return is_written(item) && !item->comes_with_whole;
+}
+
+bool item_plan_returns_part(const struct item_plan *item)
+{
+	return item_plan_writes(item) && is_one_of(item->name, ITEM_PARTS);
+}
+
+bool repository_plan_needs_git(const struct repository_plan *repository)
+{
+	for (size_t i = 0; i < repository->items.count; i++)
+		if (item_plan_writes(&repository->items.items[i]) &&
+		    !item_plan_returns_part(&repository->items.items[i]))
+			return true;
+	return false;
+}
+
 bool git_plan_writes(const struct git_plan *plan)
 {
 	const struct item_plan *item;

@@ -81,6 +81,12 @@ int git_plan_state(struct git_plan *plan, const struct workspace_scan *scan, int
 const struct item_plan *repository_plan_at(const struct repository_plan *repository, size_t at);
 /* NULL when nothing is planned for the repository. */
 struct repository_plan *git_plan_find(const struct git_plan *plan, const char *marker);
+/* Whether it is written by itself, and not as part of a whole repository. */
+bool item_plan_writes(const struct item_plan *item);
+/* Whether it writes one of ITEM_PARTS. */
+bool item_plan_returns_part(const struct item_plan *item);
+/* Whether it writes items other than damaged parts, whose return takes no git. */
+bool repository_plan_needs_git(const struct repository_plan *repository);
 bool git_plan_writes(const struct git_plan *plan);
 /* Whether it removes the `.git` at this path. */
 bool git_plan_removes(const struct git_plan *plan, const char *path);

@@ -1,6 +1,5 @@
 #include "plan/git_work.h"
 
-#include "apply/dir_cursor.h"
 #include "base/path.h"
 #include "base/text.h"
 #include "os/file.h"
@@ -9,192 +8,6 @@
 #include "repository/shadow.h"
 
 #define REF_FILES "HEAD|refs|packed-refs|logs|reftable|" OPERATION_REFS
-
-static bool is_written(const struct item_plan *item)
-{
-	return item->outcome == ITEM_WRITTEN && !item->comes_with_whole;
-}
-
-/* ---- Before anything is done ---- */
-
-static int has_parent(struct plan *plan, const char *marker, bool *out, struct unturn_error *err)
-{
-	struct span name = {(const uint8_t *)marker, path_parent_size(marker)};
-	struct path_plan *parent = map_get(&plan->by_path, name);
-	if (parent && parent->wanted.type != ENTRY_GAP) {
-		*out = parent->wanted.type == ENTRY_DIR;
-		return 0;
-	}
-	struct stat info;
-	const char *absolute = path_join(plan->scan->arena, plan->scan->workspace.path, marker);
-	const char *folder = absolute ? path_parent(plan->scan->arena, absolute) : NULL;
-	*out = folder && !os_lstat(AT_FDCWD, folder, &info) && S_ISDIR(info.st_mode);
-	return folder ? 0 : fail_memory(err);
-}
-
-/* What is left of a repository may be filled in, but nothing else at its place is replaced. */
-static bool has_room(const struct plan *plan, const struct repository *source)
-{
-	const char *path = path_join(plan->scan->arena, plan->scan->workspace.path, source->marker);
-	struct stat info;
-	if (!path || os_lstat(AT_FDCWD, path, &info))
-		return true;
-	return S_ISDIR(info.st_mode) ? !source->link.type : source->link.type || !info.st_size;
-}
-
-/* A part of a repository that was asked for by name is a gap among the files, and no loss. */
-static int acquit_named(struct plan *plan, struct path_plan *planned, struct unturn_error *err)
-{
-	const char *item = change_git_item(planned->path), *marker = planned->path;
-	const struct repository *then = NULL;
-	if (item && !folder_name_matches(item, "HEAD|index|config|refs*|hooks*|info*"))
-		return 0;
-	if (item && !(marker = arena_copy(plan->scan->arena, marker, (size_t)(item - marker) - 1)))
-		return fail_memory(err);
-	int rc = git_plan_state(&plan->git, plan->scan, plan->goal->since, marker, &then, err);
-	planned->is_lost = !then;
-	return rc;
-}
-
-/* A repository among named targets is out of view once their turn is over, and need not be gone. */
-static int bring_into_view(struct plan *plan, const char *marker, struct unturn_error *err)
-{
-	struct entry entry;
-	int rc = snapshot_lookup(plan->scan->history->trees, &plan->scan->checkpoint.snapshot,
-	                         marker, &entry, err);
-	if (rc || entry.type != ENTRY_GAP || entry.reason != GAP_UNCOVERED)
-		return rc;
-	return vec_push(&plan->gaps_to_save, (struct forced_path){marker, FORCE_PAST_LIMITS, false})
-	               ? 0
-	               : fail_memory(err);
-}
-
-int git_work_fit(struct plan *plan, struct unturn_error *err)
-{
-	int rc = 0;
-	for (size_t i = 0; !rc && plan->request->paths.count && i < plan->paths.count; i++) {
-		struct path_plan *planned = plan->paths.items[i];
-		if (planned->is_lost && planned->cause == GAP_REPOSITORY &&
-		    planned->path_history.end.type == ENTRY_GAP &&
-		    plan->scan->history->settings->git)
-			rc = acquit_named(plan, planned, err);
-	}
-	for (size_t i = 0; !rc && i < plan->git.repositories.count; i++) {
-		struct repository_plan *repository = &plan->git.repositories.items[i];
-		struct item_plan *whole = &repository->whole;
-		bool fits = true;
-		if (!repository->now && !plan->request->allowed)
-			rc = bring_into_view(plan, repository->marker, err);
-		if (!rc && is_written(whole) && !repository->now)
-			rc = has_parent(plan, repository->marker, &fits, err);
-		if (is_written(whole) && !repository->now &&
-		    !(fits && has_room(plan, repository->source))) {
-			whole->outcome = ITEM_CONFLICT;
-			whole->reason = "in-the-way";
-			whole->why = fits ? "something else is in its place"
-			                  : "its folder does not come back";
-			for (size_t j = 0; j < repository->items.count; j++)
-				repository->items.items[j].outcome = ITEM_UNASKED;
-		}
-		/* What becomes of it is told with the repository, and not as a gap among the files.
-		 */
-		struct path_plan *planned = map_get(&plan->by_path, span_of(repository->marker));
-		if (planned && (whole->outcome || repository->now))
-			planned->is_lost = false;
-		if (planned && is_written(whole))
-			planned->is_left = false;
-		if (is_written(whole) && repository->source &&
-		    (planned = map_get(&plan->by_path, span_of(repository->source->common))))
-			planned->is_lost = false;
-	}
-	return rc;
-}
-
-static int check_lock(const struct plan *plan, const char *folder, const char *name,
-                      struct unturn_error *err)
-{
-	struct arena *arena = plan->scan->arena;
-	const char *dir = path_join(arena, plan->scan->workspace.path, folder);
-	const char *path = dir ? arena_format(arena, "%s/%s.lock", dir, name) : NULL;
-	struct stat info;
-	if (!path)
-		return fail_memory(err);
-	if (os_lstat(AT_FDCWD, path, &info))
-		return 0;
-	return fail(
-		err, UNTURN_REFUSED,
-		"git holds the lock %s; let it finish, or remove that file if no git is running, "
-		"and try again",
-		path);
-}
-
-static int check_locks(const struct plan *plan, const struct repository_plan *repository,
-                       struct unturn_error *err)
-{
-	static const char *const usual[] = {"index", "HEAD", "packed-refs", "reftable/tables.list"};
-	const char *folders[] = {repository->now->own, repository->now->common};
-	int rc = 0;
-	for (size_t i = 0; i < COUNT_OF(folders); i++) {
-		/* In the common folder, the first two are another work tree's. */
-		for (size_t j = i ? 2 : 0; !rc && j < COUNT_OF(usual); j++)
-			rc = check_lock(plan, folders[i], usual[j], err);
-		for (size_t j = 0; !rc && j < repository->items.count; j++) {
-			const struct item_plan *item = &repository->items.items[j];
-			if (is_written(item) && !is_one_of(item->name, "index|HEAD"))
-				rc = check_lock(plan, folders[i], item->name, err);
-		}
-	}
-	return rc;
-}
-
-/* New files take their owner and mode from the repository's folder. */
-static int check_readable(const struct repository *now, struct unturn_error *err)
-{
-	if (now->common_files.type != ENTRY_GAP && now->own_files.type != ENTRY_GAP)
-		return 0;
-	return fail(
-		err, UNTURN_REFUSED,
-		"cannot change the repository %s, as it cannot be read; check its owner and permissions, or go back without --git",
-		now->marker);
-}
-
-static bool is_returned_part(const struct item_plan *item)
-{
-	return is_written(item) && is_one_of(item->name, ITEM_PARTS);
-}
-
-/* Other than damaged parts, whose return takes no git. */
-static bool writes_items(const struct repository_plan *repository)
-{
-	for (size_t i = 0; i < repository->items.count; i++)
-		if (is_written(&repository->items.items[i]) &&
-		    !is_returned_part(&repository->items.items[i]))
-			return true;
-	return false;
-}
-
-int git_work_check(const struct plan *plans, size_t count, struct unturn_error *err)
-{
-	bool needs_git = false;
-	int rc = 0;
-	for (size_t i = 0; i < count; i++) {
-		const struct plan *plan = &plans[i];
-		for (size_t j = 0; !rc && j < plan->git.repositories.count; j++) {
-			const struct repository_plan *repository = &plan->git.repositories.items[j];
-			needs_git |= writes_items(repository);
-			if (repository->now &&
-			    (is_written(&repository->whole) || writes_items(repository)) &&
-			    !(rc = check_readable(repository->now, err)))
-				rc = check_locks(plan, repository, err);
-		}
-	}
-	if (rc || !needs_git || os_find_program(plans->scan->arena, "git"))
-		return rc;
-	return fail(
-		err, UNTURN_REFUSED,
-		"changing a repository takes the program git, which is not on PATH; install it, "
-		"or go back without --git");
-}
 
 /* ---- Actions ---- */
 
@@ -541,7 +354,7 @@ static int return_parts(struct git_worker *worker, const struct repository_plan 
 	for (size_t i = 0; !rc && i < repository->items.count; i++) {
 		const struct item_plan *item = &repository->items.items[i];
 		const struct repository *source = NULL;
-		if (is_returned_part(item))
+		if (item_plan_returns_part(item))
 			rc = git_plan_state(&worker->plan->git, worker->plan->scan, item->source,
 			                    repository->marker, &source, worker->err);
 		if (!rc && source)
@@ -859,7 +672,7 @@ static int write_items(struct git_worker *worker, const struct repository_plan *
 	if (!rc)
 		rc = check_unchanged(worker, now, &work.live);
 	for (size_t i = 0; !rc && i < repository->items.count; i++)
-		if (is_written(&repository->items.items[i]))
+		if (item_plan_writes(&repository->items.items[i]))
 			rc = write_item(worker, &work, &repository->items.items[i]);
 	if (!rc)
 		rc = shadow_set_refs(work.shadow, work.dir, &work.refs, reason);
@@ -918,9 +731,10 @@ static int write_plan(struct git_worker *worker, bool linked)
 			repository->source ? repository->source : repository->now;
 		if (!known || (known->link.type != ENTRY_ABSENT) != linked)
 			continue;
-		if (is_written(&repository->whole))
+		if (item_plan_writes(&repository->whole))
 			rc = write_whole(worker, repository);
-		else if (!(rc = return_parts(worker, repository)) && writes_items(repository))
+		else if (!(rc = return_parts(worker, repository)) &&
+		         repository_plan_needs_git(repository))
 			rc = write_items(worker, repository);
 	}
 	return rc ? rc : pass_actions(worker);
@@ -970,108 +784,5 @@ int git_work_add_actions(struct plan *plans, size_t count, struct apply_root *co
 	vec_release(&worker.returned);
 	vec_release(&worker.actions);
 	map_release(&worker.taken);
-	return rc;
-}
-
-/* ---- Afterwards ---- */
-
-static struct entry marker_entry(const struct repository *repository)
-{
-	if (!repository)
-		return (struct entry){0};
-	return (struct entry){
-		.type = ENTRY_GAP, .reason = GAP_REPOSITORY, .folder = !repository->link.type};
-}
-
-bool git_work_add_edits(edit_list *out, const struct plan *plan)
-{
-	for (size_t i = 0; i < plan->git.repositories.count; i++) {
-		const struct repository_plan *repository = &plan->git.repositories.items[i];
-		if (is_written(&repository->whole) &&
-		    !vec_push(out, (struct tree_edit){repository->marker,
-		                                      marker_entry(repository->source)}))
-			return false;
-	}
-	return true;
-}
-
-/* No comparison shows these, since a repository may gain them at any time. */
-static bool add_returned_parts(change_list *changes, const struct git_plan *plan)
-{
-	for (size_t i = 0; i < plan->repositories.count; i++) {
-		for (size_t j = 0; j < plan->repositories.items[i].items.count; j++) {
-			const struct item_plan *item = &plan->repositories.items[i].items.items[j];
-			if (is_returned_part(item) &&
-			    !vec_push(changes,
-			              (struct change){.path = item->path, .after = item->wanted}))
-				return false;
-		}
-	}
-	return true;
-}
-
-/* Whether each repository that came back is found, with the refs and index that it had. */
-static int finds_returned(const struct plan *plan, const struct checkpoint *result, bool *out,
-                          struct unturn_error *err)
-{
-	const struct history *history = plan->scan->history;
-	repository_list found = {0};
-	int rc = repositories_load(&found, plan->scan->arena, history->store, history->trees,
-	                           &result->repositories, err);
-	*out = true;
-	for (size_t i = 0; !rc && i < plan->git.repositories.count; i++) {
-		const struct repository_plan *repository = &plan->git.repositories.items[i];
-		const struct repository *now = repository_find(&found, repository->marker);
-		if (!is_written(&repository->whole) || !repository->source)
-			continue;
-		*out &= now && now->state != REPOSITORY_UNREADABLE &&
-		        entry_same(&now->facts, &repository->source->facts);
-		/* A scan passes over one that it may not look at, which must not be recorded as
-		 * absent. */
-		const char *path = path_join(plan->scan->arena, plan->scan->workspace.path,
-		                             repository->marker);
-		struct stat info;
-		int cause = now ? 0 : path ? os_lstat(AT_FDCWD, path, &info) : -ENOMEM;
-		if (cause && !path_is_gone(cause))
-			rc = fail_os(err, cause, "look at", repository->marker);
-	}
-	vec_release(&found);
-	return rc;
-}
-
-int git_work_observe(const struct plan *plan, struct checkpoint *result, change_list *changes,
-                     struct unturn_error *err)
-{
-	struct workspace_scan *scan = plan->scan;
-	struct claims nobody = {scan->history, scan->arena, .workspace = &scan->workspace};
-	struct git_scan git = {.follows_operation = true};
-	struct git_repo repo;
-	if (!git_plan_writes(&plan->git))
-		return 0;
-	int rc = 0;
-	for (size_t i = 0; !rc && i < plan->git.repositories.count; i++) {
-		const struct repository_plan *repository = &plan->git.repositories.items[i];
-		if (is_written(&repository->whole) &&
-		    !vec_push(&git.markers, (struct marker_change){repository->marker, true, true}))
-			rc = fail_memory(err);
-	}
-	if (!rc)
-		rc = git_scan_run(&git, &nobody, &scan->checkpoint, result, err);
-	bool is_as_expected = true;
-	if (!rc)
-		rc = finds_returned(plan, result, &is_as_expected, err);
-	/* One bad reading would make a later redo take the repository for worked in. */
-	git.rereads = !is_as_expected;
-	if (!rc && git.rereads)
-		rc = git_scan_run(&git, &nobody, &scan->checkpoint, result, err);
-	if (!rc && !add_returned_parts(&git.changes, &plan->git))
-		rc = fail_memory(err);
-	if (!rc)
-		rc = git_repo_find(&repo, scan->arena, scan->workspace.path, err);
-	if (!rc)
-		rc = git_head_read(&result->head, scan->arena, &repo, err);
-	*changes = git.changes;
-	git.changes = (change_list){0};
-	git_scan_release(&git);
 	return rc;
 }

@@ -3,7 +3,7 @@
 #include "base/path.h"
 #include "base/text.h"
 #include "plan/explain.h"
-#include "plan/git_work.h"
+#include "plan/git_check.h"
 #include "plan/in_use.h"
 #include "plan/later_names.h"
 #include "plan/moved.h"
@@ -229,7 +229,7 @@ static int make_plan(struct operation *operation, struct plan *plan, struct untu
 	}
 	vec_release(&databases);
 	if (!rc)
-		rc = git_work_fit(plan, err);
+		rc = git_check_fit(plan, err);
 	return rc ? rc : explain_conflicts(plan, err);
 }
 
@@ -467,8 +467,8 @@ int operation_plan(struct operation *operation, struct unturn_error *err)
 	}
 	for (size_t i = 0; !rc && i < operation->request->options->path_count; i++)
 		rc = check_path(operation, operation->request->paths.items[i], err);
-	if (!rc &&
-	    (rc = git_work_check(operation->plans, operation->plan_count, err)) == UNTURN_REFUSED)
+	if (!rc && (rc = git_check_writable(operation->plans, operation->plan_count, err)) ==
+	                   UNTURN_REFUSED)
 		operation->refusal = UNTURN_REFUSAL_GIT_UNAVAILABLE;
 	int64_t target = 0;
 	if (!rc && operation->plan_count)

@@ -3,6 +3,8 @@
 #include "apply/apply.h"
 #include "base/path.h"
 #include "catalog/operation.h"
+#include "plan/git_check.h"
+#include "plan/git_result.h"
 #include "plan/git_work.h"
 #include "plan/in_use.h"
 #include "plan/later_names.h"
@@ -283,7 +285,7 @@ static int write_result(struct work *work, struct writer *writer, struct unturn_
 	const struct workspace_scan *scan = work->plan->scan;
 	const struct apply_root *root = &work->root;
 	edit_list edits = {0};
-	bool fits = git_work_add_edits(&edits, work->plan);
+	bool fits = git_result_add_edits(&edits, work->plan);
 	for (size_t i = 0; fits && i < work->file_count; i++)
 		fits = vec_push(&edits,
 		                (struct tree_edit){root->actions[i].path, root->actions[i].after});
@@ -298,14 +300,14 @@ static int write_result(struct work *work, struct writer *writer, struct unturn_
 static int write_results(void *context, struct unturn_error *err)
 {
 	const struct all_work *all = context;
-	int rc = git_work_check(all->operation->plans, all->count, err);
+	int rc = git_check_writable(all->operation->plans, all->count, err);
 	if (rc == UNTURN_REFUSED)
 		all->operation->refusal = UNTURN_REFUSAL_GIT_UNAVAILABLE;
 	if (!rc)
 		rc = write_objects(all, write_result, err);
 	for (size_t i = 0; !rc && i < all->count; i++)
-		rc = git_work_observe(all->items[i].plan, &all->items[i].result,
-		                      &all->items[i].git_changes, err);
+		rc = git_result_observe(all->items[i].plan, &all->items[i].result,
+		                        &all->items[i].git_changes, err);
 	return rc;
 }
 

@@ -36,6 +36,12 @@
 #define os_changed(info) ((info)->st_ctim)
 #endif
 
+/* Whether a failure means that the path, or a directory on the way, is no longer what it was. */
+static inline bool path_is_gone(int negative_errno)
+{
+	return negative_errno == -ENOENT || negative_errno == -ENOTDIR || negative_errno == -ELOOP;
+}
+
 /* Whether a failure says that the system or the filesystem lacks a feature. */
 static inline bool os_is_unsupported(long rc)
 {
