@@ -25,7 +25,7 @@
 #include "scan/sqlite_files.h"
 
 enum {
-	VERSIONS_AT_ONCE = 64,
+	VERSIONS_AT_ONCE = 128,
 	VERSIONS_PER_WORKER = 256,
 };
 
@@ -42,6 +42,11 @@ struct item {
 	struct version before, after;
 	bool has_before, has_after, mixed;
 	bool holds_items;
+};
+
+struct unstored {
+	const char *path;
+	struct version *version;
 };
 
 struct pending_step {
@@ -61,7 +66,7 @@ struct recording {
 	struct snapshot snapshot;        /* after the steps so far */
 	struct map by_path;
 	VEC(struct item *) batch;
-	VEC(struct version *) unstored;
+	VEC(struct unstored) unstored;
 	struct writer *writer;
 	VEC(struct pending_step) steps;
 	struct unturn_error *err;
@@ -113,7 +118,7 @@ static bool ends_as_no_folder(const struct item *item)
 static int store_version(void *context, unsigned worker, size_t index, struct unturn_error *err)
 {
 	struct recording *recording = context;
-	struct version *version = recording->unstored.items[index];
+	struct version *version = recording->unstored.items[index].version;
 	struct file_put file = {
 		.fd = version->log, .start = version->contents, .limit = version->entry.size};
 	int rc = writer_put_file(recording->writer, worker, &file, err);
@@ -125,15 +130,23 @@ static int store_version(void *context, unsigned worker, size_t index, struct un
 	return rc;
 }
 
-static int will_store(struct recording *recording, struct version *version)
+static int will_store(struct recording *recording, const char *path, struct version *version)
 {
 	bool is_needed = version->log >= 0 && entry_has_contents(&version->entry);
-	return !is_needed || vec_push(&recording->unstored, version) ? 0
-	                                                             : fail_memory(recording->err);
+	return !is_needed || vec_push(&recording->unstored, (struct unstored){path, version})
+	               ? 0
+	               : fail_memory(recording->err);
 }
 
+static int compare_unstored(const void *a, const void *b)
+{
+	return path_compare(((const struct unstored *)a)->path, ((const struct unstored *)b)->path);
+}
+
+/* Files are read back in the order of their paths. Stored so, each block is unpacked once. */
 static int store_versions(struct recording *recording)
 {
+	vec_sort(&recording->unstored, compare_unstored);
 	size_t count = recording->unstored.count;
 	unsigned workers = count < VERSIONS_PER_WORKER ? 1 : os_workers();
 	int rc =
@@ -283,7 +296,7 @@ static int choose_befores(struct recording *recording)
 		if (!rc && is_unseen && !is_at_stake(recording, item))
 			item->has_before = item->has_after = false;
 		if (!rc && item->has_before && !entry_same(&was, &item->before.entry))
-			rc = will_store(recording, &item->before);
+			rc = will_store(recording, item->path, &item->before);
 	}
 	return rc;
 }
@@ -363,9 +376,11 @@ static int add_second_step(struct recording *recording)
 	struct derived_step step = next_step(recording);
 	const struct traced_run *run = recording->batch.items[0]->run;
 	int rc = 0;
-	for (size_t i = 0; !rc && i < recording->batch.count; i++)
-		if (has_changed(recording->batch.items[i]))
-			rc = will_store(recording, &recording->batch.items[i]->after);
+	for (size_t i = 0; !rc && i < recording->batch.count; i++) {
+		struct item *item = recording->batch.items[i];
+		if (has_changed(item))
+			rc = will_store(recording, item->path, &item->after);
+	}
 	if (!rc)
 		rc = store_versions(recording);
 	for (size_t i = 0; !rc && i < recording->batch.count; i++)
