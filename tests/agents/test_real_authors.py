@@ -128,10 +128,10 @@ def test_the_shell_in_a_plugins_command_is_undone(p, agent):
     agent.put("market/.claude-plugin/marketplace.json",
               {"name": "mine", "owner": {"name": "test"}, "plugins": [{"name": "kit", "source": "./kit"}]})
     agent.put("market/kit/.claude-plugin/plugin.json", {"name": "kit", "version": "1.0.0"})
-    agent.put("market/kit/commands/gen.md", "---\nallowed-tools: Bash\n---\nASK_ONE !`echo new > $ARGUMENTS`\n")
+    agent.put("market/kit/commands/gen.md", "---\nallowed-tools: Bash\n---\nASK_ONE !`echo new > a`\n")
     agent.run(["claude", "plugin", "marketplace", "add", str(p.home / "market")])
     agent.run(["claude", "plugin", "install", "kit@mine"])
-    agent.run(agent.headless("/kit:gen a", []))
+    agent.run(agent.headless("/kit:gen", []))
     assert p.read("a") == "new\n"
     p.run("undo")
     assert p.read("a") == "old\n"

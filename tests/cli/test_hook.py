@@ -363,7 +363,8 @@ def test_the_shell_in_a_slash_command_is_not_taken_for_the_user(p, file, prompt,
 
 
 def test_the_shell_in_a_plugins_command_is_not_taken_for_the_user(p):
-    copies = {name: [{"scope": "user", "installPath": str(p.home / name)}] for name in ("kitchen@one", "kit@two")}
+    copies = {name: [{"scope": "user", "installPath": str(p.home / name)}]
+              for name in ("kitchen@one", "kit@two")}
     p.write(p.home / ".claude/plugins/installed_plugins.json", json.dumps({"version": 2, "plugins": copies}))
     p.write(p.home / "kitchen@one/commands/gen.md", "Nothing runs.")
     p.write(p.home / "kit@two/commands/gen.md", "!`echo new > $ARGUMENTS`")

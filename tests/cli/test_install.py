@@ -284,7 +284,8 @@ def test_doctor_notices_a_restricted_hook(p: Project, agent: str, old: str, new:
 
 
 @pytest.mark.parametrize("new", ['"type": "prompt", ', '"type": 1, ', ""])
-@pytest.mark.parametrize("agent", ["claude", "codex", "gemini", "qwen", "droid", "copilot", "cursor", "vscode"])
+@pytest.mark.parametrize(
+    "agent", ["claude", "codex", "gemini", "qwen", "droid", "copilot", "cursor", "vscode"])
 def test_doctor_notices_a_hook_of_another_type(p: Project, agent: str, new: str) -> None:
     file = Path(p.json("install", agent)["agents"][0]["files"][0]["path"])
     file.write_text(file.read_text().replace('"type": "command", ', new, 1))
