@@ -36,12 +36,13 @@ void fuzz_one(struct span input)
 
 void fuzz_seeds(void)
 {
+	struct entry none = {0}, dir = SOME_DIR, file = SOME_FILE, link = SOME_LINK;
 	struct journal_item items[] = {
-		{"/home", {{0}, SOME_DIR}, .role = ITEM_PARENT},
-		{"/home/rc", {{0}, SOME_FILE}, .role = ITEM_SWAP},
-		{"/project", {SOME_DIR, SOME_DIR}, .role = ITEM_MODE, .made_writable = true},
-		{"/project/.gi", {SOME_DIR, SOME_FILE}, .role = ITEM_SWAP},
-		{"/project/.gi/a", {SOME_LINK}, .role = ITEM_INSIDE},
+		{"/home", {&none, &dir}, .role = ITEM_PARENT},
+		{"/home/rc", {&none, &file}, .role = ITEM_SWAP},
+		{"/project", {&dir, &dir}, .role = ITEM_MODE, .made_writable = true},
+		{"/project/.gi", {&dir, &file}, .role = ITEM_SWAP},
+		{"/project/.gi/a", {&link, &none}, .role = ITEM_INSIDE},
 	};
 	struct journal journal = {
 		.token = 7, .root = "/project", .items = {items, COUNT_OF(items), 0}};
@@ -51,7 +52,7 @@ void fuzz_seeds(void)
 	buf_resize(&encoded, 0);
 	journal.root = "/project/..";
 	journal.items.items =
-		&(struct journal_item){"/project/../rc", {SOME_FILE}, .role = ITEM_SWAP};
+		&(struct journal_item){"/project/../rc", {&file, &none}, .role = ITEM_SWAP};
 	journal.items.count = 1;
 	journal_encode(&encoded, &journal);
 	fuzz_seed(buf_span(&encoded));

@@ -53,10 +53,6 @@ static int swap(struct restore *restore, struct unturn_error *err)
 		/* The names are durable before the catalog says that the restore happened. */
 		if (!rc)
 			rc = flush_directories(journal, err);
-		for (size_t j = 0; !rc && j < journal->items.count; j++)
-			if (journal->items.items[j].outcome)
-				*journal->items.items[j].outcome =
-					journal->items.items[j].sides[SIDE_NEW];
 	}
 	return rc;
 }

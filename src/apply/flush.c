@@ -107,7 +107,7 @@ static void list_staged(struct flush *flush)
 {
 	for (size_t i = 0; i < flush->journal->items.count; i++) {
 		const struct journal_item *item = &flush->journal->items.items[i];
-		uint8_t type = item->temporary ? item->sides[SIDE_NEW].type : ENTRY_ABSENT;
+		uint8_t type = item->temporary ? item->sides[SIDE_NEW]->type : ENTRY_ABSENT;
 		/* A symlink cannot be opened; it becomes durable with its directory. */
 		if (type == ENTRY_SYMLINK && item->role == ITEM_SWAP)
 			add_parent(flush, item->temporary);

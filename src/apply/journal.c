@@ -70,13 +70,13 @@ bool journal_path_is_valid(const char *path, bool reaches_repositories)
 
 static bool fits_role(const struct journal_item *item, bool inside)
 {
-	uint8_t old = item->sides[SIDE_OLD].type, new = item->sides[SIDE_NEW].type;
+	uint8_t old = item->sides[SIDE_OLD]->type, new = item->sides[SIDE_NEW]->type;
 	if (old == ENTRY_GAP || new == ENTRY_GAP || inside != (item->role == ITEM_INSIDE) ||
 	    (item->made_writable && (item->role != ITEM_MODE || old != ENTRY_DIR)))
 		return false;
 	switch (item->role) {
 	case ITEM_SWAP:
-		return item->path[1] && (old != new || entry_has_contents(&item->sides[SIDE_OLD]));
+		return item->path[1] && (old != new || entry_has_contents(item->sides[SIDE_OLD]));
 	case ITEM_INSIDE:
 		return (old == ENTRY_ABSENT) != (new == ENTRY_ABSENT);
 	case ITEM_MODE:
@@ -97,8 +97,8 @@ static bool join_parent(const struct journal *journal, const struct journal_item
 		buf_add(scratch, item->path, size);
 		*parent = journal_find(journal, buf_text(scratch));
 	}
-	enum side side = item->sides[SIDE_OLD].type ? SIDE_OLD : SIDE_NEW;
-	if (!*parent || (*parent)->sides[side].type != ENTRY_DIR)
+	enum side side = item->sides[SIDE_OLD]->type ? SIDE_OLD : SIDE_NEW;
+	if (!*parent || (*parent)->sides[side]->type != ENTRY_DIR)
 		return false;
 	(*parent)->children++;
 	return true;
@@ -159,27 +159,42 @@ void journal_encode(struct buf *out, const struct journal *journal)
 		             (uint8_t)(item->role | (item->made_writable ? MADE_WRITABLE : 0)));
 		buf_add_varint(out, shared);
 		buf_add(out, path + shared, strlen(path + shared) + 1);
-		entry_encode(out, &item->sides[SIDE_OLD]);
-		entry_encode(out, &item->sides[SIDE_NEW]);
+		entry_encode(out, item->sides[SIDE_OLD]);
+		entry_encode(out, item->sides[SIDE_NEW]);
 		previous = path;
 	}
 }
 
 /* `path` holds the previous item's. False when out of memory. */
+bool journal_set_sides(struct journal *journal, struct journal_item *item, struct entry old,
+                       struct entry new)
+{
+	struct entry *sides = arena_array(&journal->arena, COUNT_OF(item->sides), sizeof *sides);
+	if (!sides)
+		return false;
+	sides[SIDE_OLD] = old;
+	sides[SIDE_NEW] = new;
+	item->sides[SIDE_OLD] = &sides[SIDE_OLD];
+	item->sides[SIDE_NEW] = &sides[SIDE_NEW];
+	return true;
+}
+
 static bool decode_item(struct journal *journal, struct cursor *in, struct buf *path)
 {
 	uint8_t head = cursor_byte(in);
+	struct entry old = {0}, new = {0};
 	struct journal_item item = {.role = (enum item_role)(head & ~MADE_WRITABLE),
 	                            .made_writable = head & MADE_WRITABLE};
 	uint64_t shared = cursor_varint(in);
 	in->failed |= shared > path->size;
 	buf_resize(path, in->failed ? 0 : shared);
 	buf_add_text(path, cursor_text(in));
-	entry_decode(in, &item.sides[SIDE_OLD]);
-	entry_decode(in, &item.sides[SIDE_NEW]);
+	entry_decode(in, &old);
+	entry_decode(in, &new);
 	in->failed |= !journal_path_is_valid(buf_text(path), journal->reaches_repositories);
 	item.path = path_join(&journal->arena, journal->root, buf_text(path));
-	return !path->failed && item.path && vec_push(&journal->items, item);
+	return !path->failed && item.path && journal_set_sides(journal, &item, old, new) &&
+	       vec_push(&journal->items, item);
 }
 
 static int fail_damaged(struct unturn_error *err)

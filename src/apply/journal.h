@@ -36,8 +36,10 @@ enum side {
 };
 
 struct journal_item {
-	const char *path;      /* absolute */
-	struct entry sides[2]; /* by enum side */
+	const char *path; /* absolute */
+	/* By enum side. Those of its action, which so learns the owner and mode that could be set.
+	 */
+	struct entry *sides[2];
 	enum item_role role;
 	bool made_writable; /* a read-only directory that is writable while the journal lasts */
 	/* Not stored: */
@@ -45,7 +47,6 @@ struct journal_item {
 	const char *temporary; /* where the other side lies; SWAP and INSIDE only */
 	size_t children;       /* items directly below it */
 	size_t end;            /* SWAP: the index after the last item below it */
-	struct entry *outcome; /* the caller's copy of the new side */
 };
 
 struct journal {
@@ -66,6 +67,9 @@ struct journal {
 void journal_release(struct journal *journal);
 /* Fills in the fields that are not stored. UNTURN_INVALID if the items contradict each other. */
 int journal_link(struct journal *journal, struct unturn_error *err);
+/* For an item that has no action. False when out of memory. */
+bool journal_set_sides(struct journal *journal, struct journal_item *item, struct entry old,
+                       struct entry new);
 /* NULL when no item has the path. */
 struct journal_item *journal_find(const struct journal *journal, const char *path);
 /* The path as actions give it. */

@@ -76,7 +76,7 @@ static int match_children(struct dir_cursor *cursor, const char *path, size_t ex
 static int match_item(struct dir_cursor *cursor, const char *path, const struct journal_item *item,
                       enum side side, enum match_level level)
 {
-	const struct entry *entry = &item->sides[side];
+	const struct entry *entry = item->sides[side];
 	struct stat info = {0};
 	int rc = dir_cursor_stat(cursor, path, &info);
 	struct oid id;
@@ -93,7 +93,7 @@ int match_side(struct dir_cursor *cursor, const struct journal *journal,
                enum match_level level)
 {
 	const struct journal_item *end =
-		top->sides[side].type == ENTRY_DIR ? &journal->items.items[top->end] : top + 1;
+		top->sides[side]->type == ENTRY_DIR ? &journal->items.items[top->end] : top + 1;
 	int same = 1;
 	for (const struct journal_item *item = top; same == 1 && item < end; item++)
 		same = match_item(cursor, temporary ? item->temporary : item->path, item, side,
@@ -106,7 +106,7 @@ static int check_displaced(void *context, struct dir_cursor *cursor, unsigned wo
 {
 	(void)worker;
 	const struct journal_item *item = (const struct journal_item *)context + index;
-	if (!item->temporary || item->sides[SIDE_OLD].type == ENTRY_ABSENT)
+	if (!item->temporary || item->sides[SIDE_OLD]->type == ENTRY_ABSENT)
 		return 0;
 	int same = match_item(cursor, item->temporary, item, SIDE_OLD, MATCH_ALL);
 	if (same < 0)

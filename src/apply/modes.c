@@ -64,10 +64,10 @@ static bool is_ours(const struct journal_item *item, const struct stat *info)
 {
 	mode_t loose = S_ISUID | S_ISGID | (item->made_writable ? S_IRWXU : 0);
 	mode_t mode = (info->st_mode & ALLPERMS) | loose;
-	bool same_type = item->sides[SIDE_OLD].type == ENTRY_DIR ? S_ISDIR(info->st_mode)
-	                                                         : S_ISREG(info->st_mode);
-	return same_type && (mode == (item->sides[SIDE_OLD].mode | loose) ||
-	                     mode == (item->sides[SIDE_NEW].mode | loose));
+	bool same_type = item->sides[SIDE_OLD]->type == ENTRY_DIR ? S_ISDIR(info->st_mode)
+	                                                          : S_ISREG(info->st_mode);
+	return same_type && (mode == (item->sides[SIDE_OLD]->mode | loose) ||
+	                     mode == (item->sides[SIDE_NEW]->mode | loose));
 }
 
 /* Opens an item that stays in place; -ENOENT if somebody else has changed it. */
@@ -99,7 +99,7 @@ int modes_make_writable(const struct journal *journal, struct unturn_error *err)
 
 static int apply_one(struct dir_cursor *cursor, struct journal_item *item, struct unturn_error *err)
 {
-	struct entry *new = &item->sides[SIDE_NEW], set = *new;
+	struct entry *new = item->sides[SIDE_NEW], set = *new;
 	uint32_t extra = item->made_writable ? S_IRWXU & ~new->mode : 0;
 	set.mode |= extra;
 	struct stat info = {0};
@@ -135,7 +135,7 @@ int modes_settle(const struct journal *journal, enum side side, struct unturn_er
 	for (size_t i = journal->items.count; !rc && i--;) {
 		const struct journal_item *item = &journal->items.items[i];
 		bool was_changed = side == SIDE_OLD && journal->state != JOURNAL_STAGING;
-		struct entry entry = item->sides[side];
+		struct entry entry = *item->sides[side];
 		bool is_new_parent = item->role == ITEM_PARENT && entry.type == ENTRY_DIR;
 		if (!item->made_writable && !is_new_parent &&
 		    !(item->role == ITEM_MODE && was_changed))

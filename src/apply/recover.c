@@ -153,11 +153,10 @@ static int make_mirror(struct journal *mirror, const struct journal *journal,
 		.state = JOURNAL_STAGING, .token = journal->token ^ 1, .root = journal->root};
 	for (size_t i = 0; i < journal->items.count; i++) {
 		const struct journal_item *item = &journal->items.items[i];
-		struct journal_item flipped = {
-			.path = item->path,
-			.sides = {item->sides[SIDE_NEW], item->sides[SIDE_OLD]},
-			.role = item->role};
-		if (!vec_push(&mirror->items, flipped))
+		struct journal_item flipped = {.path = item->path, .role = item->role};
+		if (!journal_set_sides(mirror, &flipped, *item->sides[SIDE_NEW],
+		                       *item->sides[SIDE_OLD]) ||
+		    !vec_push(&mirror->items, flipped))
 			return fail_memory(err);
 	}
 	return journal_link(mirror, err);
@@ -166,7 +165,7 @@ static int make_mirror(struct journal *mirror, const struct journal *journal,
 static int is_lost(struct dir_cursor *cursor, const struct journal *journal,
                    const struct journal_item *item)
 {
-	if (item->swapped || item->sides[SIDE_OLD].type == ENTRY_ABSENT)
+	if (item->swapped || item->sides[SIDE_OLD]->type == ENTRY_ABSENT)
 		return 0;
 	const char *name;
 	struct stat info;

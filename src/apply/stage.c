@@ -58,7 +58,7 @@ static int finish_file(struct dir_cursor *cursor, struct journal_item *item, int
 	/* After the contents, which clear setuid bits; before the mode, which an ACL would alter.
 	 */
 	int rc = 0;
-	if (item->sides[SIDE_OLD].type == ENTRY_FILE) {
+	if (item->sides[SIDE_OLD]->type == ENTRY_FILE) {
 		int old = dir_cursor_open(cursor, item->path);
 		rc = old < 0 ? old : os_copy_attributes(old, fd);
 		os_close(&old);
@@ -66,18 +66,18 @@ static int finish_file(struct dir_cursor *cursor, struct journal_item *item, int
 	if (rc)
 		return fail_at_path(err, rc, "copy the extended attributes of", item->path);
 	/* A file of the reserve may be a build's output, which must not pass for fresh. */
-	if (item->sides[SIDE_NEW].sighted)
-		rc = os_set_modified(fd, item->sides[SIDE_NEW].seen.modified);
+	if (item->sides[SIDE_NEW]->sighted)
+		rc = os_set_modified(fd, item->sides[SIDE_NEW]->seen.modified);
 	if (rc)
 		return fail_os(err, rc, "set the time of", item->path);
-	rc = modes_set(fd, &item->sides[SIDE_NEW]);
+	rc = modes_set(fd, item->sides[SIDE_NEW]);
 	return rc ? fail_os(err, rc, "set the mode of", item->path) : 0;
 }
 
 /* The final mode where that shows the contents to nobody else, which saves a call for each file. */
 static mode_t first_mode(const struct stage *stage, const struct journal_item *item)
 {
-	const struct entry *new = &item->sides[SIDE_NEW];
+	const struct entry *new = item->sides[SIDE_NEW];
 	return S_IRUSR | S_IWUSR | (new->mode &(new->gid == stage->group ? ACCESSPERMS : S_IRWXU));
 }
 
@@ -91,11 +91,11 @@ static int stage_file(struct stage *stage, struct dir_cursor *cursor, unsigned w
 	if (fd < 0)
 		return fail_at_path(err, fd, "create", item->path);
 	struct output output = {stage, item, worker, fd};
-	int rc = reader_stream(stage->team.readers[worker], &item->sides[SIDE_NEW].id, write_piece,
+	int rc = reader_stream(stage->team.readers[worker], &item->sides[SIDE_NEW]->id, write_piece,
 	                       &output, err);
 	if (!name_damage(rc, item, err))
 		rc = finish_file(cursor, item, fd, err);
-	uint64_t size = item->sides[SIDE_NEW].size;
+	uint64_t size = item->sides[SIDE_NEW]->size;
 	if (!rc && (stage->journal->items.count <= FLUSH_SINGLY || size >= WORTH_WRITING_BEHIND))
 		os_disk_write_behind(fd, 0, size);
 	/* Network filesystems report failed writes here. */
@@ -110,15 +110,15 @@ static int make_link(struct dir_cursor *cursor, struct journal_item *item, const
 	const char *name;
 	int dir = dir_cursor_find(cursor, item->temporary, &name);
 	int rc = dir < 0 ? dir : os_symlink(buf_text(target), dir, name);
-	return rc ? rc : modes_set_link(dir, name, &item->sides[SIDE_NEW]);
+	return rc ? rc : modes_set_link(dir, name, item->sides[SIDE_NEW]);
 }
 
 static int stage_link(struct reader *reader, struct dir_cursor *cursor, struct journal_item *item,
                       struct unturn_error *err)
 {
 	struct buf target = {0};
-	int rc =
-		name_damage(reader_get(reader, &item->sides[SIDE_NEW].id, &target, err), item, err);
+	int rc = name_damage(reader_get(reader, &item->sides[SIDE_NEW]->id, &target, err), item,
+	                     err);
 	int made = rc ? 0 : make_link(cursor, item, &target);
 	buf_release(&target);
 	return made ? fail_at_path(err, made, "create", item->path) : rc;
@@ -129,7 +129,7 @@ static int check_old(struct stage *stage, unsigned worker, const struct journal_
                      struct unturn_error *err)
 {
 	struct output output = {stage, item, worker, -1};
-	int rc = reader_stream(stage->team.readers[worker], &item->sides[SIDE_OLD].id, write_piece,
+	int rc = reader_stream(stage->team.readers[worker], &item->sides[SIDE_OLD]->id, write_piece,
 	                       &output, err);
 	if (rc == UNTURN_DAMAGED)
 		error_prefix(err, "cannot replace or remove %s, as it could not be given back",
@@ -145,19 +145,19 @@ static int stage_contents(void *context, struct dir_cursor *cursor, unsigned wor
 	stage->done++;
 	if (!item->temporary)
 		return 0;
-	int rc = stage->checks_old && entry_has_contents(&item->sides[SIDE_OLD])
+	int rc = stage->checks_old && entry_has_contents(item->sides[SIDE_OLD])
 	                 ? check_old(stage, worker, item, err)
 	                 : 0;
-	if (rc || !entry_has_contents(&item->sides[SIDE_NEW]))
+	if (rc || !entry_has_contents(item->sides[SIDE_NEW]))
 		return rc;
-	return item->sides[SIDE_NEW].type == ENTRY_FILE
+	return item->sides[SIDE_NEW]->type == ENTRY_FILE
 	               ? stage_file(stage, cursor, worker, item, err)
 	               : stage_link(stage->team.readers[worker], cursor, item, err);
 }
 
 static bool is_staged_dir(const struct journal_item *item)
 {
-	return item->temporary && item->sides[SIDE_NEW].type == ENTRY_DIR;
+	return item->temporary && item->sides[SIDE_NEW]->type == ENTRY_DIR;
 }
 
 static int make_dir(struct dir_cursor *cursor, const struct journal_item *item,
@@ -166,7 +166,7 @@ static int make_dir(struct dir_cursor *cursor, const struct journal_item *item,
 	bool parent = item->role == ITEM_PARENT;
 	const char *name;
 	int dir = dir_cursor_find(cursor, parent ? item->path : item->temporary, &name);
-	const struct entry *new = &item->sides[SIDE_NEW];
+	const struct entry *new = item->sides[SIDE_NEW];
 	/* A parent that the plan knows nothing of gets the usual mode. The others get theirs later.
 	 */
 	int rc =
@@ -179,7 +179,7 @@ static int finish_dir(struct dir_cursor *cursor, struct journal_item *item,
                       struct unturn_error *err)
 {
 	int fd = dir_cursor_open(cursor, item->temporary);
-	int rc = fd < 0 ? fd : modes_set(fd, &item->sides[SIDE_NEW]);
+	int rc = fd < 0 ? fd : modes_set(fd, item->sides[SIDE_NEW]);
 	os_close(&fd);
 	return rc ? fail_at_path(err, rc, "set the mode of", item->path) : 0;
 }

@@ -52,13 +52,19 @@ static int add_actions(struct journal *journal, const struct apply_root *where,
 			continue;
 		struct journal_item item = {
 			.path = path_join(&journal->arena, where->root, action->path),
-			.sides = {action->before, action->after},
-			.outcome = &action->after};
+			.sides = {&action->before, &action->after}};
 		if (!item.path || !vec_push(&journal->items, item))
 			return fail_memory(err);
 	}
 	vec_sort(&journal->items, compare_items);
 	return 0;
+}
+
+static int add_extra(struct survey *survey, struct journal_item extra, struct entry both_sides)
+{
+	bool fits = journal_set_sides(survey->journal, &extra, both_sides, both_sides) &&
+	            vec_push(&survey->extras, extra);
+	return fits ? 0 : fail_memory(survey->err);
 }
 
 /* After a failure that will not pass by itself: says how to do the rest without `path`. */
@@ -107,7 +113,7 @@ static int check_not_mounted(struct survey *survey, const char *path)
 static int plan_writable(struct survey *survey, const char *path, const struct stat *info)
 {
 	struct journal_item *item = journal_find(survey->journal, path);
-	mode_t lowest = info->st_mode & (item ? item->sides[SIDE_NEW].mode : S_IRWXU);
+	mode_t lowest = info->st_mode & (item ? item->sides[SIDE_NEW]->mode : S_IRWXU);
 	if ((lowest & S_IRWXU) == S_IRWXU || info->st_uid != survey->user)
 		return 0;
 	if (item) {
@@ -118,8 +124,8 @@ static int plan_writable(struct survey *survey, const char *path, const struct s
 	                      .mode = info->st_mode & ALLPERMS,
 	                      .uid = info->st_uid,
 	                      .gid = info->st_gid};
-	struct journal_item extra = {path, {entry, entry}, ITEM_MODE, .made_writable = true};
-	return vec_push(&survey->extras, extra) ? 0 : fail_memory(survey->err);
+	struct journal_item extra = {path, .role = ITEM_MODE, .made_writable = true};
+	return add_extra(survey, extra, entry);
 }
 
 static int survey_parent(struct survey *survey, const char *path)
@@ -138,8 +144,8 @@ static int survey_parent(struct survey *survey, const char *path)
 	int rc = dir_cursor_stat(&survey->cursor, parent, &info);
 	if (rc == -ENOENT && !path_below(survey->journal->root, parent)) {
 		struct journal_item extra = {.path = parent, .role = ITEM_PARENT};
-		return vec_push(&survey->extras, extra) ? survey_parent(survey, parent)
-		                                        : fail_memory(survey->err);
+		int added = add_extra(survey, extra, (struct entry){0});
+		return added ? added : survey_parent(survey, parent);
 	}
 	if (!rc && !S_ISDIR(info.st_mode))
 		rc = -ENOTDIR;
@@ -153,7 +159,7 @@ static int survey_parent(struct survey *survey, const char *path)
 static int check_removable(struct survey *survey, const struct journal_item *item,
                            const struct journal_item *next)
 {
-	const struct entry *old = &item->sides[SIDE_OLD];
+	const struct entry *old = item->sides[SIDE_OLD];
 	if (old->type != ENTRY_DIR || old->uid == survey->user || !next ||
 	    !path_below(item->path, next->path))
 		return 0;
@@ -170,7 +176,7 @@ static int check_removable(struct survey *survey, const struct journal_item *ite
 static bool changes_in_place(const struct survey *survey, const struct journal_item *item,
                              const struct stat *info)
 {
-	const struct entry *old = &item->sides[SIDE_OLD], *new = &item->sides[SIDE_NEW];
+	const struct entry *old = item->sides[SIDE_OLD], *new = item->sides[SIDE_NEW];
 	if (old->type != new->type || old->type == ENTRY_SYMLINK)
 		return false;
 	return old->type == ENTRY_DIR || (oid_equal(&old->id, &new->id) && info->st_nlink == 1 &&
@@ -183,7 +189,7 @@ static bool changes_in_place(const struct survey *survey, const struct journal_i
  */
 static bool is_missing_parent(const struct survey *survey, const struct journal_item *item)
 {
-	if (item->sides[SIDE_OLD].type != ENTRY_ABSENT || item->sides[SIDE_NEW].type != ENTRY_DIR)
+	if (item->sides[SIDE_OLD]->type != ENTRY_ABSENT || item->sides[SIDE_NEW]->type != ENTRY_DIR)
 		return false;
 	for (size_t i = 0; i < survey->root_count; i++) {
 		const char *below = path_below(item->path, survey->roots[i].root);
@@ -196,7 +202,7 @@ static bool is_missing_parent(const struct survey *survey, const struct journal_
 /* Most changes since the plan show here, before anything is touched. The swap finds the rest. */
 static int survey_item(struct survey *survey, struct journal_item *item)
 {
-	const struct entry *old = &item->sides[SIDE_OLD];
+	const struct entry *old = item->sides[SIDE_OLD];
 	struct stat info = {0};
 	if (old->type != ENTRY_ABSENT) {
 		int rc = dir_cursor_stat(&survey->cursor, item->path, &info);
@@ -208,7 +214,7 @@ static int survey_item(struct survey *survey, struct journal_item *item)
 	if (changes_in_place(survey, item, &info)) {
 		item->role = ITEM_MODE;
 		if (!survey->user || info.st_uid == survey->user ||
-		    old->mode == item->sides[SIDE_NEW].mode)
+		    old->mode == item->sides[SIDE_NEW]->mode)
 			return 0;
 		return advise_except(survey,
 		                     fail_os(survey->err, -EPERM, "set the mode of", item->path),
@@ -228,7 +234,7 @@ static int survey_items(struct survey *survey)
 		struct journal_item *item = &journal->items.items[i];
 		if (top && path_below(top, item->path)) {
 			item->role = ITEM_INSIDE;
-			if (item->sides[SIDE_OLD].type != ENTRY_ABSENT)
+			if (item->sides[SIDE_OLD]->type != ENTRY_ABSENT)
 				rc = check_not_mounted(survey, item->path);
 		} else {
 			rc = survey_item(survey, item);

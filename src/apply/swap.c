@@ -28,7 +28,7 @@ static int find_names(struct names *names, struct dir_cursor *cursor,
 
 static bool has(const struct journal_item *item, enum side side)
 {
-	return item->sides[side].type != ENTRY_ABSENT;
+	return item->sides[side]->type != ENTRY_ABSENT;
 }
 
 /* Puts one side in place, and the other at the temporary name. */

@@ -53,7 +53,7 @@ static const struct entry *expected_at(struct tidy *tidy, const struct journal_i
 {
 	const struct journal_item *item =
 		journal_find(tidy->journal, former_path(&tidy->scratch, top, path));
-	return item && item->sides[tidy->side].type ? &item->sides[tidy->side] : NULL;
+	return item && item->sides[tidy->side]->type ? item->sides[tidy->side] : NULL;
 }
 
 /* Whether reading failed for good, because of the mode that somebody gave it. */
@@ -106,7 +106,7 @@ static int gather(struct tidy *tidy, struct unturn_error *err)
 		const struct journal_item *item = &tidy->journal->items.items[i];
 		if (item->role != ITEM_SWAP)
 			continue;
-		const struct entry *entry = &item->sides[tidy->side];
+		const struct entry *entry = item->sides[tidy->side];
 		struct leftover top = {item->temporary, item, entry->type ? entry : NULL,
 		                       .is_dir = true};
 		size_t next = tidy->found.count;
@@ -236,7 +236,7 @@ int tidy_temporaries(const struct journal *journal, struct store *store,
 			rc = tidy_dir(&tidy, leftover, err);
 		if (!rc && leftover->stays && leftover->path == top->temporary)
 			rc = swap_keep(&tidy.cursor, top, path_name(top->temporary),
-			               top->sides[!tidy.side].type == ENTRY_ABSENT, observer, err);
+			               top->sides[!tidy.side]->type == ENTRY_ABSENT, observer, err);
 	}
 	dir_cursor_release(&tidy.cursor);
 	vec_release(&tidy.found);

@@ -130,15 +130,18 @@ int snapshot_edit(struct tree_reader *trees, struct writer *writer, struct snaps
                   const struct tree_edit *edits, size_t count, struct unturn_error *err)
 {
 	/* path_compare puts the absolute paths between "" and the other relative ones. */
-	struct tree_edit *inside = malloc((count + 1) * sizeof *inside);
-	if (!inside)
+	size_t start = count && !edits[0].path[0], end = start;
+	while (end < count && edits[end].path[0] == '/')
+		end++;
+	struct run within = {.edits = edits, .count = count};
+	struct run without = {count ? edits + start : NULL, end - start, .prefix = 1};
+	struct tree_edit *inside = without.count ? malloc(count * sizeof *inside) : NULL;
+	if (without.count && !inside)
 		return fail_memory(err);
-	struct run within = {.edits = inside}, without = {.prefix = 1};
-	for (size_t i = 0; i < count; i++) {
-		if (edits[i].path[0] != '/')
-			inside[within.count++] = edits[i];
-		else if (!without.count++)
-			without.edits = &edits[i];
+	if (inside) {
+		memcpy(inside, edits, start * sizeof *inside);
+		memcpy(inside + start, edits + end, (count - end) * sizeof *inside);
+		within = (struct run){.edits = inside, .count = count - without.count};
 	}
 
 	struct editor editor = {trees, writer, err};
