@@ -21,6 +21,9 @@ FAILURES = {
 # SQLite makes thousands of allocations. Each fails once everywhere, but from then on only in these.
 EVERY_SQLITE_ALLOCATION_ONWARDS = ["save", "restore", "recover_swapping"]
 SAMPLE = 50
+# A repair makes over 150,000 in SQLite, and failing each would take hours. Most of them make and compare
+# a model catalog, by the scripts whose every allocation fails in first_save and migrate.
+REPAIRS_SAMPLE = 10_000
 SLICE = 1
 WITH_A_LOG = ["save", "recover_committed"]
 
@@ -58,12 +61,18 @@ class Sweep:
         self.operation.lead_in()
         return self.rig.attempt(self.operation.args, **fault)
 
-    def is_sampled(self, kind, onwards):
+    def most_points(self, kind, onwards):
+        """None where every one is tried."""
+        if not FULL:
+            return SLICE
+        if self.operation.large:
+            return SAMPLE
         if kind != "sqlite-memory":
-            return self.operation.large
+            return None
         # A watcher takes long to start, and changes nothing that SQLite does.
-        return self.operation.large or self.name.startswith("watched") or (
-            onwards and self.name not in EVERY_SQLITE_ALLOCATION_ONWARDS)
+        if self.name.startswith("watched") or (onwards and self.name not in EVERY_SQLITE_ALLOCATION_ONWARDS):
+            return SAMPLE
+        return REPAIRS_SAMPLE if self.name.startswith("repair") else None
 
     def try_all(self, kind, ways=(0, 1)):
         """Returns how many faults were met."""
@@ -72,7 +81,7 @@ class Sweep:
         assert everything
         met = 0
         for onwards in ways if FULL else [chance.choice(ways)]:
-            size = SLICE if not FULL else SAMPLE if self.is_sampled(kind, onwards) else len(everything)
+            size = self.most_points(kind, onwards) or len(everything)
             for at in chance.sample(everything, min(size, len(everything))):
                 met += self.check(kind=kind, at=at, onwards=onwards)
         return met
