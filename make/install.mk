@@ -29,6 +29,7 @@ test-install: installable
 	@scripts/install-packages test test-install
 	@$(PYTHON) -m pytest -q --tb=short tests/install
 
-test-packages: package ## Try the packages and a fresh clone in clean roots (as root; slow)
+# The tests' shared set-up reads how BUILD is configured.
+test-packages: package $(BUILD)/build.ninja ## Try the packages and a fresh clone in clean roots (as root; slow)
 	@scripts/install-packages test test-packages
 	@UNTURN_DIST='$(abspath $(DIST))' $(PYTHON) -m pytest -v tests/packages
