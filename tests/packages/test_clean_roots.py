@@ -94,7 +94,8 @@ def test_the_tarball_needs_only_a_kernel(roots):
     (root / "bin").mkdir(parents=True)
     furnish(root)
     run("chroot", root, "/busybox", "--install", "/bin")
-    run("tar", "--extract", "--strip-components=1", "--file", newest("*.tar.gz"), "--directory", root)
+    tarball = newest(f"*-{platform.machine()}.tar.gz")
+    run("tar", "--extract", "--strip-components=1", "--file", tarball, "--directory", root)
     assert (root / "share/doc/unturn/notices/nettle-dev.txt").is_file()
     inside(root, MAIN_JOB, USER)
 
