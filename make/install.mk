@@ -30,6 +30,6 @@ test-install: installable
 	@$(PYTHON) -m pytest -q --tb=short tests/install
 
 # The tests' shared set-up reads how BUILD is configured.
-test-packages: package $(BUILD)/build.ninja ## Try the packages and a fresh clone in clean roots (as root; slow)
+test-packages: package $(BUILD)/build.ninja ## Try the packages and a fresh clone in clean roots (as root; slow; needs micromamba)
 	@scripts/install-packages test test-packages
 	@UNTURN_DIST='$(abspath $(DIST))' $(PYTHON) -m pytest -v tests/packages

@@ -110,9 +110,11 @@ def test_a_fresh_clone_runs_tests_and_installs(debian):
     run("git", "-C", SOURCE, "bundle", "create", debian / "source.bundle", "HEAD")
     inside(debian, "apt-get update; apt-get install --yes --no-install-recommends git sudo\n"
                    "echo 'user ALL=(ALL) NOPASSWD: ALL' >/etc/sudoers.d/user")
-    # npm's downloads are checked against the authorities that this machine trusts.
+    # The README asks for it, since Debian has no package of it.
+    shutil.copy(shutil.which("micromamba"), debian / "usr/local/bin")
+    # Downloads are checked against the authorities that this machine trusts.
     shutil.copy(os.environ.get("NODE_EXTRA_CA_CERTS", "/etc/ssl/certs/ca-certificates.crt"), debian / "trust")
-    inside(debian, "export NODE_EXTRA_CA_CERTS=/trust\n"
+    inside(debian, "export NODE_EXTRA_CA_CERTS=/trust MAMBA_SSL_VERIFY=/trust PATH=$PATH:/usr/local/bin\n"
                    "cd; git clone /source.bundle unturn; cd unturn; ./unturn --help; make test\n"
                    "make install PREFIX=~/.local; cd; rm -rf unturn", USER)
     inside(debian, MAIN_JOB, USER, unturn="/home/user/.local/bin/unturn")
