@@ -165,7 +165,6 @@ void journal_encode(struct buf *out, const struct journal *journal)
 	}
 }
 
-/* `path` holds the previous item's. False when out of memory. */
 bool journal_set_sides(struct journal *journal, struct journal_item *item, struct entry old,
                        struct entry new)
 {
@@ -179,6 +178,7 @@ bool journal_set_sides(struct journal *journal, struct journal_item *item, struc
 	return true;
 }
 
+/* `path` holds the previous item's. False when out of memory. */
 static bool decode_item(struct journal *journal, struct cursor *in, struct buf *path)
 {
 	uint8_t head = cursor_byte(in);

@@ -109,7 +109,8 @@ static int cannot_read(struct folder_walk *walk, const struct place *place, int 
 	*out = cause == -ENOENT ? (struct entry){0} : gap_of(GAP_UNREADABLE, false);
 	walk->reading->torn |= cause == -ENOENT && place->depth &&
 	                       (place->area != AREA_OBJECTS || after_prefix(place->name, "pack-"));
-	bool goes_on = walk->reading->exact ? path_is_gone(cause) : git_file_is_absent(cause);
+	bool goes_on = walk->reading->exact ? cause == -ENOENT || cause == -ENOTDIR
+	                                    : git_file_is_absent(cause);
 	return goes_on ? 0 : fail_os(walk->err, cause, "read", place->path);
 }
 
