@@ -181,7 +181,8 @@ def test_the_setting_switches_it_off(repo):
 
 @pytest.mark.parametrize("command", [
     "rm -rf .git", "rm -rf .git/*", "find . -type f -delete", "rm .git/HEAD", "rm -rf .git/objects/*",
-    "find .git -type f -exec truncate -s0 {} +", "echo nonsense >.git/HEAD", "mv .git .old"])
+    "chmod -R u+w .git; find .git -type f -exec truncate -s0 {} +", "echo nonsense >.git/HEAD",
+    "mv .git .old"])
 def test_a_destroyed_repository_comes_back_by_itself(repo, command):
     p = repo
     p.sh(f"{SPIKE}; git gc -q; echo 2 >a; git stash -q; echo 3 >b; git add b")
