@@ -238,6 +238,16 @@ static int find_released_change(struct finder *finder, int64_t turn, bool *found
 	return rc;
 }
 
+static int pass_over(struct finder *finder, int64_t turn)
+{
+	struct goals *goals = finder->goals;
+	if (!vec_push(&goals->passed, turn))
+		return fail_memory(finder->err);
+	if (goals->passed_stuck)
+		return 0;
+	return turn_is_stuck(finder->history, turn, &goals->passed_stuck, finder->err);
+}
+
 static int undo_newest(struct finder *finder)
 {
 	const struct plan_request *request = finder->request;
@@ -264,9 +274,8 @@ static int undo_newest(struct finder *finder)
 			rc = find_released_change(finder, turn, &found);
 		if (!rc && !found && request->excepted.count)
 			rc = find_excepted_change(finder, turn, &found);
-		if (!rc && !found && !request->paths.count &&
-		    !vec_push(&finder->goals->passed, turn))
-			rc = fail_memory(finder->err);
+		if (!rc && !found && !request->paths.count)
+			rc = pass_over(finder, turn);
 	}
 	/* The turn's own first checkpoint may have been pruned, so it is not loaded. */
 	struct ref ref = {.checkpoint = {.workspace = workspace,

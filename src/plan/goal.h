@@ -54,8 +54,9 @@ struct goals {
 	int64_t session;       /* set if that was named by a session's id */
 	struct range_end range_end; /* set if that begins a range */
 	id_list passed; /* the newer turns that a bare undo found nothing to do in, newest first */
-	const char *memo; /* of the operation that a redo reverses */
-	const char *note; /* for the user */
+	bool passed_stuck; /* an earlier undo left changes of one of those in place */
+	const char *memo;  /* of the operation that a redo reverses */
+	const char *note;  /* for the user */
 };
 
 /*

@@ -46,10 +46,13 @@ bool recheck_goals(const struct locked_set *set, const struct goals *goals,
 		if (goal->exact && goal_is_whole(goal))
 			due |= scan_everything(locked_set_find(set, goal->workspace));
 	}
-	/* An open turn that seems to have changed nothing must not be passed over by mistake. */
+	/*
+	 * No turn must be passed over by mistake. An open one may only seem to have changed
+	 * nothing, and a missed write may have cleared the way for one that met a conflict.
+	 */
 	bool picks_turn = request->kind == UNTURN_OPERATION_UNDO && !request->options->ref;
 	for (size_t i = 0; picks_turn && i < set->scans.count; i++)
-		if (set->scans.items[i]->claims.claimants.count)
+		if (goals->passed_stuck || set->scans.items[i]->claims.claimants.count)
 			due |= scan_everything(set->scans.items[i]);
 	return due;
 }

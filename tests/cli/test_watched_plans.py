@@ -63,6 +63,21 @@ def test_a_missed_edit_that_ends_a_conflict_is_found(p, turn):
     assert p.read("d/edited") == numbered()
 
 
+def test_a_missed_edit_that_ends_a_conflict_keeps_undo_from_passing_over_its_turn(p):
+    p.env["UNTURN_WATCH"] = "never"
+    for path in ("d/edited", "e/other"):
+        with p.turn(tools=False):
+            p.write(path, numbered(n3="agent"))
+    p.write("e/other", numbered(n3="mine"))
+    assert paths(p.json("undo", status=None)["conflicts"]) == ["e/other"]
+    del p.env["UNTURN_WATCH"]
+    p.run("watch", "start")
+    p.save()
+    write_unseen(p, "e/other", numbered(n3="agent"))
+    p.run("undo")
+    assert (p.read("d/edited"), p.read("e/other")) == (numbered(n3="agent"), numbered())
+
+
 def test_a_missed_edit_outlasts_a_redo(p, turn):
     p.run("undo")
     p.save()
