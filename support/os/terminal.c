@@ -85,10 +85,12 @@ void os_await_unless(int fd, const volatile sig_atomic_t *flag)
 	sigset_t held, old;
 	sigemptyset(&held);
 	sigaddset(&held, SIGINT);
-	sigprocmask(SIG_BLOCK, &held, &old);
-	while (!*flag && fd < FD_SETSIZE && await_readable(fd, NULL, &old) < 0 && errno == EINTR)
-		;
-	sigprocmask(SIG_SETMASK, &old, NULL);
+	/* Each round unblocks it, since under ThreadSanitizer a handler runs only then. */
+	for (bool waits = fd < FD_SETSIZE; waits;) {
+		sigprocmask(SIG_BLOCK, &held, &old);
+		waits = !*flag && await_readable(fd, NULL, &old) < 0 && errno == EINTR;
+		sigprocmask(SIG_SETMASK, &old, NULL);
+	}
 }
 
 bool os_await_input(int milliseconds, bool *gone)
