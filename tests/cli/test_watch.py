@@ -11,7 +11,7 @@ import time
 
 import pytest
 
-from support.project import UNTURN
+from support.project import IS_EMULATED, UNTURN
 
 pytestmark = pytest.mark.linux_only
 needs_namespace = pytest.mark.skipif(
@@ -276,6 +276,7 @@ def test_a_mount_is_scanned_wherever_its_folder_moves(p):
     assert output.startswith("1\n2\n3\n4\n5\nWatching")
 
 
+@pytest.mark.skipif(IS_EMULATED, reason="under qemu, /proc/self/exe leads to qemu")
 def test_it_leaves_when_its_program_is_replaced(p):
     old = shutil.copy(UNTURN, p.base)
     subprocess.run([old, "watch", "start"], cwd=p.root, env=p.env, check=True, capture_output=True)
