@@ -57,8 +57,8 @@ def test_a_temporary_file_that_another_session_saw_is_no_conflict(p: Project) ->
     with p.turn("one") as one, p.turn("two") as two:
         start(two, "npm test")
         start(one, "sed -i s/old/new/ a")
-        three = p.start_turn("three")
         p.write("sedXYZ", "new")
+        three = p.start_turn("three")
         start(three, "make")
         p.sh("mv sedXYZ a")
         for agent in (one, two, three):
