@@ -79,6 +79,7 @@ void fuzz_seeds(void)
 	seed(&agent_codex, "[mcp_servers.\"unturn\"]\ncommand = '/old/unturn' # ours\n\n"
 	                   "[mcp_servers.unturn.tools.undo]\nmode = \"ask\"\n# theirs\n[b]\n");
 	seed(&agent_codex, "[tools]\nweb = true\r");
+	seed(&agent_codex, "[mcp_s\"ervers.unturn.\n[mcp_ servers.unturn.a]\n");
 	seed(&agent_claude, "{\"mcpServers\":{\"unturn\":{\"command\":\"/old/unturn\"}},\"hooks\":{"
 	                    "\"Stop\":[{\"hooks\":[{\"command\":\"/old/unturn hook claude\"}]}]}}");
 	seed(&agent_opencode, "{ // note\n\"mcp\": {\"unturn\": {\"command\": [\"unturn\"]},}}");

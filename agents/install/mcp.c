@@ -60,6 +60,7 @@ const struct layout mcp_commands = {"mcp", "{}\n", json_fault_line, .set = set_c
 /* ---- TOML, read only as far as it takes to find our table ---- */
 
 #define BYTE_ORDER_MARK "\xef\xbb\xbf"
+#define BARE_KEY "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789_-"
 #define TABLE "[mcp_servers.unturn]"
 #define SUBTABLE "[mcp_servers.unturn."
 /* Codex passes a server few variables but those that are named. */
@@ -67,14 +68,26 @@ const struct layout mcp_commands = {"mcp", "{}\n", json_fault_line, .set = set_c
 	"env_vars = [\"UNTURN_HOME\", \"UNTURN_CONFIG\", \"UNTURN_SESSION\", " \
 	"\"UNTURN_SUPERVISOR\", \"XDG_STATE_HOME\", \"XDG_CONFIG_HOME\"]"
 
-/* The line without its blanks and quotes, so that each spelling of a key looks alike. */
+/*
+ * The line without the blanks and quotes that mean nothing, so that each spelling of a key looks
+ * alike. The quotes of a key such as "unturn.old" do mean something: they make it one name.
+ */
 static const char *squeezed(struct arena *arena, const char *line)
 {
 	line += after_prefix(line, BYTE_ORDER_MARK) ? strlen(BYTE_ORDER_MARK) : 0;
 	char *text = arena_copy(arena, line, strcspn(line, "\r\n")), *end = text;
-	for (const char *at = text; *at; at++)
-		if (!strchr(" \t\"'", *at))
-			*end++ = *at;
+	for (const char *at = text; *(at += strspn(at, " \t"));) {
+		size_t quote = *at == '"' || *at == '\'', size = strspn(at + quote, BARE_KEY);
+		if (!size || (quote && at[1 + size] != *at)) {
+			*end++ = *at++;
+			continue;
+		}
+		if (end > text && strchr(BARE_KEY, end[-1]))
+			*end++ = ' ';
+		memmove(end, at + quote, size);
+		end += size;
+		at += size + 2 * quote;
+	}
 	*end = '\0';
 	return text;
 }

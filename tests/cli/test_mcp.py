@@ -280,6 +280,24 @@ def test_codex_own_notes_go_with_the_table(p: Project) -> None:
     assert (p.home / FILES["codex"]).read_text() == "# mine\n[other]\n"
 
 
+@pytest.mark.parametrize("text", [
+    '[mcp_servers."unturn.old"]\ncommand = "x"\n', "[mcp_servers.'un turn'.env]\nA = 'b'\n",
+    '["mcp_servers.unturn"]\ncommand = "unturn"\n', 'notify = [\n  "unturn.sh",\n]\n'])
+def test_what_only_looks_like_the_table_stays(p: Project, text: str) -> None:
+    put(p, "codex", text)
+    p.run("install", "codex", "--mcp")
+    assert registered(p, "codex") == [str(UNTURN), "mcp"]
+    p.run("uninstall", "codex")
+    assert (p.home / FILES["codex"]).read_text() == text
+
+
+@pytest.mark.parametrize("value", ['[\n  "[a]",\n]', '"""\na\n"""'])
+def test_a_value_of_several_lines_goes_with_the_table(p: Project, value: str) -> None:
+    put(p, "codex", f'[mcp_servers.unturn]\ncommand = "unturn"\nmore = {value}\n[other]\n')
+    p.run("uninstall", "codex")
+    assert (p.home / FILES["codex"]).read_text() == "[other]\n"
+
+
 def test_a_projects_entry_and_a_moved_folder(p: Project) -> None:
     p.run("install", "claude", "--project", "--mcp")
     assert "unturn" in json.loads(p.read(".mcp.json"))["mcpServers"] and not tree_state(p.home)
