@@ -80,6 +80,8 @@ void fuzz_seeds(void)
 	                   "[mcp_servers.unturn.tools.undo]\nmode = \"ask\"\n# theirs\n[b]\n");
 	seed(&agent_codex, "[tools]\nweb = true\r");
 	seed(&agent_codex, "[mcp_s\"ervers.unturn.\n[mcp_ servers.unturn.a]\n");
+	seed(&agent_codex, "[mcp_servers.unturn]\ncommand = 'unturn'\n"
+	                   "[mcp_servers.unturn]\ncommand = 'unturn'\n");
 	seed(&agent_claude, "{\"mcpServers\":{\"unturn\":{\"command\":\"/old/unturn\"}},\"hooks\":{"
 	                    "\"Stop\":[{\"hooks\":[{\"command\":\"/old/unturn hook claude\"}]}]}}");
 	seed(&agent_opencode, "{ // note\n\"mcp\": {\"unturn\": {\"command\": [\"unturn\"]},}}");

@@ -171,7 +171,8 @@ int plan_mcp(const struct site *site, enum mcp_wish wish, struct edits *edits,
 	int rc = read_piece(site, &found, &cause);
 	if (rc || (rc = check_syntax(site, &found, &cause))) {
 		bool leaves_ours =
-			wish == MCP_REMOVE && found.old && strstr(found.old, "\"unturn\"");
+			wish == MCP_REMOVE && found.old &&
+			(strstr(found.old, "\"unturn\"") || strstr(found.old, ".unturn]"));
 		if (wish != MCP_ADD && !leaves_ours)
 			return 0;
 		*err = cause;

@@ -179,11 +179,15 @@ static const char *set_table(const struct site *site, const char *text, bool pre
 	return text;
 }
 
-static size_t no_fault_line(const struct site *site, const char *text)
+/* TOML forbids a table twice, and there is no telling which of the two the user means. */
+static size_t repeated_table_line(const struct site *site, const char *text)
 {
-	(void)site;
-	(void)text;
-	return 0;
+	const char *first = find_line(site->arena, text, TABLE);
+	const char *second = first ? find_line(site->arena, line_after(first), TABLE) : NULL;
+	size_t line = 0;
+	for (; second && text <= second; text = line_after(text))
+		line++;
+	return line;
 }
 
-const struct layout mcp_table = {"mcp_servers", "", no_fault_line, .set = set_table};
+const struct layout mcp_table = {"mcp_servers", "", repeated_table_line, .set = set_table};

@@ -298,6 +298,14 @@ def test_a_value_of_several_lines_goes_with_the_table(p: Project, value: str) ->
     assert (p.home / FILES["codex"]).read_text() == "[other]\n"
 
 
+@pytest.mark.parametrize("words", ["install codex --mcp", "uninstall codex --mcp", "uninstall codex"])
+def test_a_table_that_was_pasted_twice_is_pointed_out(p: Project, words: str) -> None:
+    text = f'[mcp_servers.unturn]\ncommand = "{UNTURN}"\n' * 2
+    put(p, "codex", text)
+    assert "config.toml at line 3" in p.text(*words.split(), status=1)
+    assert (p.home / FILES["codex"]).read_text() == text
+
+
 def test_a_projects_entry_and_a_moved_folder(p: Project) -> None:
     p.run("install", "claude", "--project", "--mcp")
     assert "unturn" in json.loads(p.read(".mcp.json"))["mcpServers"] and not tree_state(p.home)
