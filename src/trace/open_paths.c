@@ -254,6 +254,9 @@ static void take_event(void *context, const struct os_event *event)
 		*expected -= is_explained;
 	}
 	open->was_written |= event->act == OS_ACT_WRITE;
+	/* A file that comes and goes leaves no mark, yet a scan may have seen it. So its end is
+	 * logged. */
+	open->stamp_is_sure &= open->stamp != 0;
 	open->due = os_monotonic() + quiet_time(open->was.size);
 	/* An editor has put its file in the place of one whose last version is logged. */
 	if (!is_explained && event->act == OS_ACT_RELINK && open->has_version && !open->was_written)

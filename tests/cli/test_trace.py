@@ -229,6 +229,18 @@ def test_two_traced_sessions_in_one_file_keep_their_lines(p):
     assert p.read("a") == numbered(n10="first")
 
 
+@pytest.mark.parametrize("touch", ["echo x >>brief", ": >>brief"])
+def test_a_file_that_only_a_capture_saw_is_deleted_by_the_turn_too(p, touch):
+    """It is touched without a pause until it goes, so the tracer takes no version of it."""
+    with traced(p) as shell:
+        shell.sh(f"(while [ ! -e ../stop ]; do {touch}; done; rm brief) &")
+        shell.sh("until [ -e brief ]; do :; done")
+        p.save()
+        (p.base / "stop").touch()
+        shell.sh("wait")
+    assert p.json("log", ".")["changes"] == []  # The turn's two changes cancel out.
+
+
 def test_captures_beside_a_busy_writer_leave_all_its_changes_its_own(p):
     for number in range(20):
         p.write(f"f{number}", "old\n")
