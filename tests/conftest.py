@@ -4,7 +4,7 @@ import subprocess
 import pytest
 
 from support.git import KINDS, use_git
-from support.project import CAN_CONFINE, IS_MAC, IS_POSIX_BUILD, SOURCE, Project
+from support.project import CAN_CONFINE, IS_MAC, IS_POSIX_BUILD, LACKS_NEWER_CALLS, SOURCE, Project
 
 
 def pytest_collection_modifyitems(config, items):
@@ -21,6 +21,8 @@ def pytest_runtest_setup(item):
         pytest.skip("neither the POSIX build nor qemu has a sandbox or tracing")
     if IS_MAC and item.get_closest_marker("not_on_mac"):
         pytest.skip("macOS has no /proc, no /dev/full and only UTF-8 in file names")
+    if LACKS_NEWER_CALLS and item.get_closest_marker("newer_calls"):
+        pytest.skip("`make test-portable` hides renameat2 and the time at which a folder was made")
     if not IS_POSIX_BUILD and item.get_closest_marker("posix_only"):
         pytest.skip("`make test-posix` runs this")
 

@@ -28,6 +28,7 @@ struct traced_run {
 	struct map by_path;
 	VEC(struct logged_path *) paths;
 	text_list moving; /* both names of the renames that the scan may have seen */
+	uint64_t started; /* where this recording began to read the log */
 	uint64_t scanned; /* the log's length once the scan was done */
 };
 

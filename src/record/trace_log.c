@@ -5,6 +5,7 @@
 #include <stdio.h>
 
 #include "os/byte_order.h"
+#include "os/disk.h"
 #include "os/file.h"
 #include "os/process.h"
 
@@ -186,6 +187,18 @@ int trace_log_read(struct trace_log *log, uint64_t *offset, struct arena *arena,
 	*found = end >= out->contents && end <= log->size;
 	*offset = *found ? end : *offset;
 	return 0;
+}
+
+void trace_log_wipe(const struct trace_log *log, uint64_t start, uint64_t end)
+{
+	static const uint8_t zeros[1 << 14];
+	if (os_disk_punch(log->fd, 0, end))
+		return;
+	for (size_t size; start < end; start += size) {
+		size = end - start < sizeof zeros ? (size_t)(end - start) : sizeof zeros;
+		if (os_write_at(log->fd, zeros, size, start))
+			return;
+	}
 }
 
 void trace_log_delete(struct store *store, const struct trace_row *row)

@@ -63,6 +63,12 @@ int trace_log_refresh(struct trace_log *log, struct unturn_error *err);
 int trace_log_read(struct trace_log *log, uint64_t *offset, struct arena *arena,
                    struct trace_record *out, bool *found, struct unturn_error *err);
 
+/*
+ * Wipes the records before `end`, so that what is later forgotten in the store does not live on
+ * here. Those before `start` were wiped already.
+ */
+void trace_log_wipe(const struct trace_log *log, uint64_t start, uint64_t end);
+
 void trace_log_delete(struct store *store, const struct trace_row *row);
 /* Deletes the logs that no row names and no tracer writes. */
 int trace_logs_sweep(const struct history *history, struct unturn_error *err);

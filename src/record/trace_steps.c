@@ -15,7 +15,6 @@
 #include <stdio.h>
 
 #include "base/path.h"
-#include "os/disk.h"
 #include "os/file.h"
 #include "os/parallel.h"
 #include "os/process.h"
@@ -675,7 +674,8 @@ static int read_logs(struct recording *recording, bool *any)
 	struct reader *readers = arena_array(recording->arena, count, sizeof *readers);
 	int rc = readers ? 0 : fail_memory(recording->err);
 	for (size_t i = 0; !rc && i < count; i++) {
-		readers[i].offset = recording->runs->items[i].row.recorded;
+		struct traced_run *run = &recording->runs->items[i];
+		readers[i].offset = run->started = run->row.recorded;
 		rc = read_on(recording, readers, i);
 	}
 	while (!rc) {
@@ -757,7 +757,7 @@ int trace_steps_record(struct traced_runs *runs, struct checkpoint *newest,
 		if (!run->live)
 			trace_log_delete(claims->history->store, &run->row);
 		else if (any && run->row.recorded)
-			os_disk_punch(run->log.fd, 0, run->row.recorded);
+			trace_log_wipe(&run->log, run->started, run->row.recorded);
 	}
 	writer_close(recording.writer);
 	for (size_t i = 0; i < recording.steps.count; i++)

@@ -13,8 +13,8 @@ int os_disk_space(int fd, uint64_t *total, uint64_t *available);
 /* Starts writing a range out, so that a later sync has less to wait for. Only a hint. */
 void os_disk_write_behind(int fd, uint64_t offset, uint64_t size);
 
-/* Frees a range's space, after which it reads as zeros. Does nothing where that is not possible. */
-void os_disk_punch(int fd, uint64_t offset, uint64_t size);
+/* Frees a range's space, after which it reads as zeros. False where that is not possible. */
+bool os_disk_punch(int fd, uint64_t offset, uint64_t size);
 
 /*
  * Whether the filesystem is known to change only through this kernel, with this machine's clock and

@@ -105,6 +105,7 @@ def test_threads_write_at_once(p):
     assert all(p.read(p.home / f"f{number}") == f"old {number}" for number in range(200))
 
 
+@pytest.mark.newer_calls
 def test_openat2_and_exchanges_are_seen_and_io_uring_is_absent(p):
     for name in ("rooted", "one/x", "two/y"):
         p.write(p.home / name, name)

@@ -1,5 +1,7 @@
 """Which workspace a directory belongs to, through renames, deletion and nesting."""
 
+import pytest
+
 from support.project import paths
 
 
@@ -83,6 +85,7 @@ def test_a_folder_that_returns_to_its_path_takes_its_history_back(p):
     assert (labels(p, "work"), labels(p, "away/stand-in")) == (["original"], ["stand-in"])
 
 
+@pytest.mark.newer_calls
 def test_a_session_follows_when_its_symlink_became_a_folder(p):
     p.write("a", "old")
     p.sh("ln -s work ../link")

@@ -1,6 +1,8 @@
 """Drives the built command from outside. UNTURN_BUILD names the build folder."""
 
 import contextlib
+import ctypes
+import errno
 import json
 import os
 import re
@@ -19,6 +21,9 @@ CONFIGURATION = (BUILD / "CMakeCache.txt").read_text()
 IS_POSIX_BUILD = bool(re.search("^UNTURN_POSIX:BOOL=(ON|1)$", CONFIGURATION, re.M))
 IS_EMULATED = bool(re.search("^ARM_ROOT:", CONFIGURATION, re.M))
 IS_MAC = sys.platform == "darwin"
+# Under `make test-portable`, whose kernel seems to lack syncfs, statx, renameat2 and others.
+LACKS_NEWER_CALLS = (not IS_MAC and ctypes.CDLL(None, use_errno=True).syncfs(-1) < 0
+                     and ctypes.get_errno() == errno.ENOSYS)
 # The byte that tests put in file names to make them odd. APFS takes only UTF-8.
 ODD_BYTE = b"\x7f" if IS_MAC else b"\xff"
 CAN_CONFINE = not IS_POSIX_BUILD and not IS_EMULATED

@@ -113,10 +113,10 @@ void os_disk_write_behind(int fd, uint64_t offset, uint64_t size)
 	sync_file_range(fd, (off_t)offset, (off_t)size, SYNC_FILE_RANGE_WRITE);
 }
 
-void os_disk_punch(int fd, uint64_t offset, uint64_t size)
+bool os_disk_punch(int fd, uint64_t offset, uint64_t size)
 {
-	OS_RETRY(fallocate(fd, FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE, (off_t)offset,
-	                   (off_t)size));
+	return !OS_RETRY(fallocate(fd, FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE, (off_t)offset,
+	                           (off_t)size));
 }
 
 bool os_is_mount_point(int dir, const char *name)

@@ -58,9 +58,10 @@ void os_disk_write_behind(int fd, uint64_t offset, uint64_t size)
 	(void)fd, (void)offset, (void)size;
 }
 
-void os_disk_punch(int fd, uint64_t offset, uint64_t size)
+bool os_disk_punch(int fd, uint64_t offset, uint64_t size)
 {
 	(void)fd, (void)offset, (void)size;
+	return false;
 }
 
 void os_self_keep_memory(void)
